@@ -1,0 +1,5 @@
+//! Assembly as values, and its text forms.
+
+pub mod unit;
+
+pub use unit::*;

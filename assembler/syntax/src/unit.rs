@@ -1,0 +1,120 @@
+//! One assembly file as values: what the back end writes, the parsers read and the assembler encodes.
+//!
+//! Invariant: printing a unit and parsing the text gives a unit that assembles to the same bytes.
+
+use smallvec::SmallVec;
+use tilecc_machine::isa::OperationId;
+
+#[derive(Clone, Debug, Default)]
+pub struct Unit {
+    pub symbols: Vec<Symbol>,
+    pub chunks: Vec<Chunk>,
+    /// The source files that `Item::Line` refers to.
+    pub files: Vec<String>,
+    /// Functions to call before `main`, with their priorities.
+    pub constructors: Vec<(SymbolId, u16)>,
+    /// Functions to call at exit, with their priorities.
+    pub destructors: Vec<(SymbolId, u16)>,
+    /// Symbols that stand for another's value.
+    pub aliases: Vec<(SymbolId, Value)>,
+    /// The compiler's IR, which the assembler carries into the object unread.
+    pub ir: Option<Vec<u8>>,
+}
+
+/// An index into `Unit::symbols`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct SymbolId(pub u32);
+
+/// A name that an `Item::Label` or an alias defines, or else another file does.
+#[derive(Clone, Debug)]
+pub struct Symbol {
+    /// As assembly spells it. Empty for a compiler's label, which the printer names by its number.
+    pub name: String,
+    pub binding: Binding,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binding {
+    Local,
+    Global,
+    /// A definition that yields to another, or a reference that may stay null.
+    Weak,
+    /// A zeroed variable that merges with others of its name; the largest wins.
+    Common,
+}
+
+/// A function or variable: the linker keeps or drops it whole.
+#[derive(Clone, Debug)]
+pub struct Chunk {
+    pub section: Section,
+    /// From `__attribute__((section))` or a directive.
+    pub section_name: Option<String>,
+    pub align: u32,
+    /// Kept even if nothing refers to it.
+    pub retain: bool,
+    pub items: Vec<Item>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Section {
+    Code,
+    Constants,
+    Data,
+    Zeroed,
+}
+
+#[derive(Clone, Debug)]
+pub enum Item {
+    Label(SymbolId),
+    Instruction(Instruction),
+    Bytes(Vec<u8>),
+    Zeros(u64),
+    /// A value of `size` bytes, in the machine's byte order.
+    Data {
+        size: u8,
+        value: Value,
+    },
+    /// What follows comes from this line of `Unit::files[file]`.
+    Line {
+        file: u32,
+        line: u32,
+    },
+    Comment(String),
+    /// Inline assembly, with its operands filled in; the assembler parses it in place.
+    Text {
+        text: Vec<u8>,
+        file: u32,
+        line: u32,
+    },
+    /// The next `items` items are the expansion of this macro call, which is printed in their stead.
+    Macro {
+        call: String,
+        items: u32,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Instruction {
+    pub operation: OperationId,
+    /// One for each hole in the operation's syntax. A register is its number in the hole's class, and
+    /// a branch target is the label itself, not the distance to it.
+    pub operands: SmallVec<[Value; 2]>,
+}
+
+/// `plus - minus + addend`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Value {
+    pub plus: Option<SymbolId>,
+    pub minus: Option<SymbolId>,
+    pub addend: i64,
+}
+
+impl Value {
+    pub fn number(addend: i64) -> Value {
+        Value { plus: None, minus: None, addend }
+    }
+
+    pub fn symbol(symbol: SymbolId, addend: i64) -> Value {
+        Value { plus: Some(symbol), minus: None, addend }
+    }
+}

@@ -1,0 +1,133 @@
+//! Errors and warnings as plain values.
+//!
+//! A diagnostic carries a copy of the line that it points to, so it can be shown after the stage
+//! that made it, and that stage's sources, are gone.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+/// A stretch of one source line.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Place {
+    pub file: String,
+    /// Counted from 1.
+    pub line: u32,
+    /// Byte offset in `text`, counted from 1; 0 stands for the whole line.
+    pub column: u32,
+    pub length: u32,
+    /// The line itself, without its end; empty if it is not at hand.
+    pub text: Vec<u8>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    pub message: String,
+    pub place: Option<Box<Place>>,
+    pub notes: Vec<Diagnostic>,
+}
+
+impl Place {
+    /// The whole of one line.
+    pub fn line(file: &str, line: u32, text: &[u8]) -> Place {
+        Place { file: file.into(), line, column: 0, length: 0, text: text.into() }
+    }
+
+    /// `length` bytes at `offset` in a whole source file.
+    pub fn in_source(file: &str, source: &[u8], offset: usize, length: usize) -> Place {
+        let (before, after) = source.split_at(offset.min(source.len()));
+        let start = before.iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
+        let end = before.len() + after.iter().take_while(|&&byte| byte != b'\n' && byte != b'\r').count();
+        Place {
+            file: file.into(),
+            line: before.iter().filter(|&&byte| byte == b'\n').count() as u32 + 1,
+            column: (before.len() - start) as u32 + 1,
+            length: length as u32,
+            text: source[start..end].into(),
+        }
+    }
+
+    /// The line as text, and the marked range within that text.
+    fn marked(&self) -> (String, std::ops::Range<usize>) {
+        let (start, end) = match self.column as usize {
+            0 => (self.text.len() - self.text.trim_ascii_start().len(), self.text.len()),
+            column => (column - 1, column - 1 + self.length.max(1) as usize),
+        };
+        let (start, end) = (start.min(self.text.len()), end.min(self.text.len()));
+        let [before, inside, after] =
+            [&self.text[..start], &self.text[start..end], &self.text[end..]].map(String::from_utf8_lossy);
+        (format!("{before}{inside}{after}"), before.len()..before.len() + inside.len())
+    }
+}
+
+impl Diagnostic {
+    pub fn new(severity: Severity, message: impl Into<String>) -> Diagnostic {
+        Diagnostic { severity, message: message.into(), place: None, notes: Vec::new() }
+    }
+
+    pub fn error(message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Severity::Error, message)
+    }
+
+    pub fn warning(message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Severity::Warning, message)
+    }
+
+    pub fn note(message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Severity::Note, message)
+    }
+
+    pub fn at(mut self, place: Place) -> Diagnostic {
+        self.place = Some(Box::new(place));
+        self
+    }
+
+    pub fn with(mut self, note: Diagnostic) -> Diagnostic {
+        self.notes.push(note);
+        self
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
+    pub fn render(&self, colour: bool) -> String {
+        let groups: Vec<_> = std::iter::once(self).chain(&self.notes).map(Diagnostic::group).collect();
+        if colour { Renderer::styled() } else { Renderer::plain() }.render(&groups)
+    }
+
+    fn group(&self) -> Group<'_> {
+        let level = match self.severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+            Severity::Note => Level::NOTE,
+        };
+        let group = Group::with_title(level.primary_title(&self.message));
+        match &self.place {
+            None => group,
+            Some(place) if place.text.is_empty() => {
+                group.element(Origin::path(&place.file).line(place.line as usize))
+            }
+            Some(place) => {
+                let (text, range) = place.marked();
+                let snippet = Snippet::source(text).path(&place.file).line_start(place.line as usize);
+                group.element(snippet.annotation(AnnotationKind::Primary.span(range)))
+            }
+        }
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.render(false))
+    }
+}
+
+impl std::error::Error for Diagnostic {}

@@ -1,0 +1,9 @@
+//! The ground floor: the tables that describe a machine, and the IR's operators with their meaning.
+//!
+//! Tables are plain data made of `&'static` slices and strings. The built-in machines are Rust
+//! statics; a description read at run time leaks its tables, so one type serves both.
+
+pub mod isa;
+pub mod layout;
+
+pub use layout::{DataLayout, Scalar};

@@ -7,3 +7,7 @@ pub mod isa;
 pub mod layout;
 
 pub use layout::{DataLayout, Scalar};
+
+pub mod fold;
+pub mod op;
+pub mod ty;

@@ -1,5 +1,6 @@
 //! Assembly as values, and its text forms.
 
+pub mod template;
 pub mod unit;
 
 pub use unit::*;

@@ -1,14 +1,16 @@
 //! The data layout: all that a front end knows of a target.
 
+use crate::bake::Bake;
+
 /// Size and alignment, in bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Bake)]
 pub struct Scalar {
     pub size: u8,
     pub align: u8,
 }
 
 /// How bit-fields fill a struct. Big-endian machines fill from the top bit, others from the low bit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Bake)]
 pub enum BitFields {
     /// System V: a field does not cross an aligned unit of its declared type.
     SystemV,
@@ -16,7 +18,7 @@ pub enum BitFields {
     IntUnits,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Bake)]
 pub struct DataLayout {
     pub big_endian: bool,
     pub char_is_signed: bool,

@@ -3,11 +3,17 @@
 //! Tables are plain data made of `&'static` slices and strings. The built-in machines are Rust
 //! statics; a description read at run time leaks its tables, so one type serves both.
 
+pub mod bake;
+pub mod facts;
 pub mod isa;
 pub mod layout;
+pub mod machine;
+pub mod meaning;
+pub mod system;
 
 pub use layout::{DataLayout, Scalar};
 
 pub mod fold;
 pub mod op;
 pub mod ty;
+pub use machine::{Environment, Machine, Member, Style};

@@ -5,6 +5,8 @@
  *                               machine has only a console, and files live in memory
  *   __TILECC_HOST_BRK__         the heap comes from __HOST_BRK, not from below the stack
  *   __TILECC_UNICODE_CONSOLE__  the console takes and gives code points, and 4 at end of input
+ *   __TILECC_HEAP_END__         the address where the heap ends, if not below the stack
+ *   __TILECC_BYTE_OUTPUT__      the port has __byte_put, which becomes /dev/bytes
  *   __TILECC_START_BLOCKS__     crt0 calls __start_blocks
  *   __TILECC_UNALIGNED__        words can be read and written at any address
  *   __TILECC_JMP_BUF_WORDS__    the size of jmp_buf in pointers (always defined)
@@ -44,6 +46,9 @@ void __console_put(unsigned c);
 /* Waits for one byte and gives -1 at end of input. A Unicode console gives a code point, or 4. */
 int __console_get(void);
 _Noreturn void __halt(int status);
+#ifdef __TILECC_BYTE_OUTPUT__
+void __byte_put(unsigned byte);
+#endif
 #endif
 
 #endif

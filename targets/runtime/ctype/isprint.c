@@ -1,0 +1,6 @@
+#include <ctype.h>
+
+int isprint(int c)
+{
+    return (unsigned)c - ' ' < 95;
+}

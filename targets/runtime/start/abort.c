@@ -1,0 +1,16 @@
+#include <signal.h>
+#include <stdlib.h>
+#include "../system/system.h"
+#include "start.h"
+
+void (*__abort_signal)(void);
+
+void abort(void)
+{
+    if (__abort_signal)
+        __abort_signal();
+    /* What was printed before a failure helps to find it. */
+    if (__exit_flush)
+        __exit_flush();
+    __sys_exit(128 + SIGABRT);
+}

@@ -1,0 +1,3 @@
+#include <tilecc/format.h>
+
+const unsigned __scanf_features = ~0U;

@@ -6,7 +6,7 @@ typedef __PTRDIFF_TYPE__ ptrdiff_t;
 typedef __WCHAR_TYPE__ wchar_t;
 typedef struct {
     long long __integer;
-    long double __real;
+    long double __floating;
 } max_align_t;
 
 #define NULL ((void *)0)

@@ -17,9 +17,9 @@ static extended small_angle(extended u, int precise)
 {
     if (!u.significand)
         return u;
-    uint64_t size = fraction_of(u), square = high_product(size, size);
+    uint64_t size = __fraction_of(u), square = __high_product(size, size);
     uint64_t curve = __polynomial(square, terms, precise ? COUNT(terms) : 3, 1, precise);
-    return __adjust(u, high_product(square, curve), 1);
+    return __adjust(u, __high_product(square, curve), 1);
 }
 
 /* atan(y / x) for 0 < y <= x, ignoring their signs. */
@@ -33,10 +33,10 @@ static extended first_octant(extended y, extended x, int precise)
         return small_angle(with_sign(divide(y, x), 0), precise);
     uint64_t difference = (y.significand >> 1 >> distance) - (x.significand >> 4) * eighths;
     int below = difference >> 63;
-    extended u = divide(normalized(below, 0, below ? -difference : difference),
-                        normalized(0, 0, (x.significand >> 1) + rise * eighths));
-    uint64_t change = fraction_of(small_angle(u, precise));
-    return normalized(0, -64, angles[eighths - 1] + (below ? -change : change));
+    extended u = divide(__normalized(below, 0, below ? -difference : difference),
+                        __normalized(0, 0, (x.significand >> 1) + rise * eighths));
+    uint64_t change = __fraction_of(small_angle(u, precise));
+    return __normalized(0, -64, angles[eighths - 1] + (below ? -change : change));
 }
 
 static double angle(extended y, extended x, int precise)
@@ -52,14 +52,14 @@ static double angle(extended y, extended x, int precise)
         result = subtract(scaled(PI, -1), first_octant(x, y, precise));
     if (x.negative)
         result = subtract(PI, result);
-    return pack(with_sign(result, y.negative));
+    return __pack(with_sign(result, y.negative));
 }
 
 static double of_point(double y, double x, int precise)
 {
     if (is_nan(x) || is_nan(y))
         return is_nan(x) ? x : y;
-    extended rise = unpack(y), run = unpack(x);
+    extended rise = __unpack(y), run = __unpack(x);
     if (is_infinite(x) != is_infinite(y)) {
         if (is_infinite(x))
             rise.significand = 0;
@@ -73,7 +73,7 @@ static double inverse(double x, int is_cosine, int precise)
 {
     if (size_bits(x) > ONE_BITS)
         return is_nan(x) ? x : __domain_error();
-    extended side = unpack(x);
+    extended side = __unpack(x);
     extended other = with_sign(__extended_sqrt(multiply(subtract(ONE, side), add(ONE, side))), 0);
     return is_cosine ? angle(other, side, precise) : angle(side, other, precise);
 }

@@ -16,9 +16,9 @@ static extended small_erf(extended x)
 {
     if (!x.significand)
         return x;
-    uint64_t square = fraction_of(multiply(x, x));
+    uint64_t square = __fraction_of(multiply(x, x));
     uint64_t curve = __polynomial(square, terms, COUNT(terms), 1, 1);
-    return multiply(__adjust(x, full_product(square, curve).high, 1), two_over_root_pi);
+    return multiply(__adjust(x, __full_product(square, curve).high, 1), two_over_root_pi);
 }
 
 /* For x's magnitude. */
@@ -31,7 +31,7 @@ static extended large_erfc(extended x)
     for (unsigned n = 8 + (square.exponent < 8 ? 128 >> square.exponent : 0); n; n--)
         tail = divide(multiply(from_unsigned(2 * n - 1), from_unsigned(2 * n)),
                       subtract(add(twice, from_unsigned(4 * n + 1)), tail));
-    extended bell = __exp_fixed(__scale_logarithm(to_fixed(x, 117), negated(x)), 1);
+    extended bell = __exp_fixed(__scale_logarithm(__to_fixed(x, 117), negated(x)), 1);
     return divide(multiply(multiply(bell, x), two_over_root_pi), subtract(add(twice, ONE), tail));
 }
 
@@ -39,18 +39,18 @@ double erf(double x)
 {
     if (is_nan(x))
         return x;
-    extended a = unpack(x);
-    return pack(a.exponent < 0 ? small_erf(a) : with_sign(subtract(ONE, large_erfc(a)), a.negative));
+    extended a = __unpack(x);
+    return __pack(a.exponent < 0 ? small_erf(a) : with_sign(subtract(ONE, large_erfc(a)), a.negative));
 }
 
 double erfc(double x)
 {
     if (!is_finite(x))
         return is_nan(x) ? x : is_negative(x) ? 2 : 0;
-    extended a = unpack(x);
+    extended a = __unpack(x);
     if (a.exponent < 0)
-        return pack(subtract(ONE, small_erf(a)));
-    return pack(a.negative ? subtract(POWER_OF_TWO(1), large_erfc(a)) : large_erfc(a));
+        return __pack(subtract(ONE, small_erf(a)));
+    return __pack(a.negative ? subtract(POWER_OF_TWO(1), large_erfc(a)) : large_erfc(a));
 }
 
 float erff(float x)

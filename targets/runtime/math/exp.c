@@ -7,7 +7,7 @@ static double of_special(double x)
 
 static double natural(double x, int precise)
 {
-    return is_finite(x) ? pack(__exp(unpack(x), precise)) : of_special(x);
+    return is_finite(x) ? __pack(__exp(__unpack(x), precise)) : of_special(x);
 }
 
 /* The base is given by its logarithm. */
@@ -15,7 +15,7 @@ static double in_base(double x, fixed base, int precise)
 {
     if (!is_finite(x))
         return of_special(x);
-    return pack(__exp_fixed(__scale_logarithm(base, unpack(x)), precise));
+    return __pack(__exp_fixed(__scale_logarithm(base, __unpack(x)), precise));
 }
 
 static const fixed two = {0x00162e42fefa39ef, 0x35793c7673007e5f};

@@ -26,7 +26,7 @@ extended __exp_fixed(fixed z, int precise)
     uint64_t r = z.low - n * UINT64_C(0x58b90bfbe8e7bcd) - (n * INT64_C(0x5e4f1d9d) >> 32);
     uint64_t step = steps[n & 31], curve = __polynomial(r, terms, precise ? COUNT(terms) : 3, 0, precise);
     if (precise)
-        step += high_product(step, r + high_product(r, high_product(r, curve)));
+        step += __high_product(step, r + __high_product(r, __high_product(r, curve)));
     else
         step += (step >> 32) * ((r + (r >> 32) * ((r >> 32) * (curve >> 32) >> 32)) >> 32);
     int exponent = n >> 5;
@@ -37,16 +37,16 @@ extended __exp(extended x, int precise)
 {
     if (x.exponent > 11)
         x.exponent = 11;
-    return __exp_fixed(to_fixed(x, 64), precise);
+    return __exp_fixed(__to_fixed(x, 64), precise);
 }
 
 fixed __scale_logarithm(fixed logarithm, extended y)
 {
     int negative = logarithm.high >> 63;
-    logarithm = fixed_negated_if(negative, logarithm);
-    int shift = 52 + fixed_normalize(&logarithm) - y.exponent;
-    fixed product = fixed_add(full_product(logarithm.high, y.significand),
-                              (fixed){0, high_product(logarithm.low, y.significand)});
-    product = fixed_shift_right(product, shift < 51 ? 51 : shift);
-    return fixed_negated_if(negative ^ y.negative, product);
+    logarithm = __fixed_negated_if(negative, logarithm);
+    int shift = 52 + __fixed_normalize(&logarithm) - y.exponent;
+    fixed product = __fixed_add(__full_product(logarithm.high, y.significand),
+                              (fixed){0, __high_product(logarithm.low, y.significand)});
+    product = __fixed_shift_right(product, shift < 51 ? 51 : shift);
+    return __fixed_negated_if(negative ^ y.negative, product);
 }

@@ -11,16 +11,16 @@ extended __expm1(extended x)
 {
     if (x.exponent >= -3)
         return subtract(__exp(x, 1), ONE);
-    uint64_t size = fraction_of(x);
+    uint64_t size = __fraction_of(x);
     uint64_t curve = __polynomial(size, terms, COUNT(terms), x.negative, 1);
-    return __adjust(x, high_product(size, curve), x.negative);
+    return __adjust(x, __high_product(size, curve), x.negative);
 }
 
 double expm1(double x)
 {
     if (is_special(x))
         return is_infinite(x) && is_negative(x) ? -1 : x;
-    return pack(__expm1(unpack(x)));
+    return __pack(__expm1(__unpack(x)));
 }
 
 float expm1f(float x)

@@ -11,20 +11,25 @@ extended __extended_add(extended a, extended b)
     }
     /* One spare bit takes the carry. */
     fixed sum = {a.significand >> 1, a.significand << 63};
-    fixed addend = fixed_shift_right((fixed){b.significand, 0}, a.exponent - b.exponent + 1);
-    sum = fixed_add(sum, fixed_negated_if(a.negative != b.negative, addend));
-    a.exponent += 1 - fixed_normalize(&sum);
+    fixed addend = __fixed_shift_right((fixed){b.significand, 0}, a.exponent - b.exponent + 1);
+    sum = __fixed_add(sum, __fixed_negated_if(a.negative != b.negative, addend));
+    a.exponent += 1 - __fixed_normalize(&sum);
     a.significand = sum.high + (sum.low >> 63 && ~sum.high);
     a.negative &= sum.high != 0;
     return a;
 }
 
+extended __extended_subtract(extended a, extended b)
+{
+    return add(a, negated(b));
+}
+
 extended __extended_multiply(extended a, extended b)
 {
-    fixed product = full_product(a.significand, b.significand);
+    fixed product = __full_product(a.significand, b.significand);
     int exponent = a.exponent + b.exponent + 1;
     if (!(product.high >> 63)) {
-        product = fixed_add(product, product);
+        product = __fixed_add(product, product);
         exponent--;
     }
     product.high += product.low >> 63 && ~product.high;

@@ -3,12 +3,12 @@
 
 int feclearexcept(int exceptions)
 {
-    return exceptions != 0;
+    return exceptions & FE_ALL_EXCEPT;
 }
 
 int feraiseexcept(int exceptions)
 {
-    return exceptions != 0;
+    return exceptions & FE_ALL_EXCEPT;
 }
 
 int fetestexcept(int exceptions)
@@ -19,13 +19,13 @@ int fetestexcept(int exceptions)
 int fegetexceptflag(fexcept_t *flags, int exceptions)
 {
     *flags = 0;
-    return exceptions != 0;
+    return exceptions & FE_ALL_EXCEPT;
 }
 
 int fesetexceptflag(const fexcept_t *flags, int exceptions)
 {
     (void)flags;
-    return exceptions != 0;
+    return exceptions & FE_ALL_EXCEPT;
 }
 
 int fegetround(void)

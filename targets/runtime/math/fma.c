@@ -2,7 +2,7 @@
 
 static fixed shift_sticky(fixed a, unsigned count)
 {
-    fixed shifted = fixed_shift_right(a, count);
+    fixed shifted = __fixed_shift_right(a, count);
     int zeros = a.low ? __builtin_ctzll(a.low) : 64 + __builtin_ctzll(a.high);
     shifted.low |= count > (unsigned)zeros;
     return shifted;
@@ -11,7 +11,7 @@ static fixed shift_sticky(fixed a, unsigned count)
 /* x * y + z for finite numbers that are not zero. The lowest bit stands for all below it. */
 static extended fused(extended x, extended y, extended z)
 {
-    fixed product = full_product(x.significand >> 1, y.significand >> 1);
+    fixed product = __full_product(x.significand >> 1, y.significand >> 1);
     fixed addend = {z.significand >> 3, z.significand << 61};
     int exponent = x.exponent + y.exponent;
     if (exponent < z.exponent) {
@@ -20,11 +20,11 @@ static extended fused(extended x, extended y, extended z)
     } else {
         addend = shift_sticky(addend, exponent - z.exponent);
     }
-    fixed sum = fixed_add(fixed_negated_if(x.negative ^ y.negative, product),
-                          fixed_negated_if(z.negative, addend));
+    fixed sum = __fixed_add(__fixed_negated_if(x.negative ^ y.negative, product),
+                          __fixed_negated_if(z.negative, addend));
     int negative = sum.high >> 63;
-    sum = fixed_negated_if(negative, sum);
-    exponent += 3 - fixed_normalize(&sum);
+    sum = __fixed_negated_if(negative, sum);
+    exponent += 3 - __fixed_normalize(&sum);
     return (extended){sum.high | (sum.low != 0), exponent, negative};
 }
 
@@ -34,7 +34,7 @@ double fma(double x, double y, double z)
         return x * y + z;
     if (is_special(z))
         return size_bits(z) ? z : x * y;
-    extended sum = fused(unpack(x), unpack(y), unpack(z));
+    extended sum = fused(__unpack(x), __unpack(y), __unpack(z));
     return __round_in_range(sum.negative, sum.exponent - 63, sum.significand);
 }
 
@@ -42,7 +42,7 @@ float fmaf(float x, float y, float z)
 {
     if (is_special(x) || is_special(y) || is_special(z))
         return fma(x, y, z);
-    extended sum = fused(unpack(x), unpack(y), unpack(z));
+    extended sum = fused(__unpack(x), __unpack(y), __unpack(z));
     return float_round_wide(sum.negative, sum.exponent - 63, sum.significand);
 }
 

@@ -6,7 +6,7 @@ static double reduce(double x, double y, unsigned *quotient)
     *quotient = 0;
     if (size_bits(x) < size_bits(y))
         return fabs(x);
-    extended a = unpack(x), b = unpack(y);
+    extended a = __unpack(x), b = __unpack(y);
     uint64_t rest = a.significand >> 11, divisor = b.significand >> 11;
     int left = a.exponent - b.exponent;
     do {
@@ -16,7 +16,7 @@ static double reduce(double x, double y, unsigned *quotient)
         rest %= divisor;
         left -= step;
     } while (left);
-    return pack(normalized(0, b.exponent - 52, rest));
+    return __pack(__normalized(0, b.exponent - 52, rest));
 }
 
 static int is_undefined(double x, double y)

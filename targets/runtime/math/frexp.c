@@ -5,16 +5,16 @@ double frexp(double x, int *power)
     *power = 0;
     if (is_special(x))
         return x;
-    extended a = unpack(x);
+    extended a = __unpack(x);
     *power = a.exponent + 1;
     a.exponent = -1;
-    return pack(a);
+    return __pack(a);
 }
 
 int ilogb(double x)
 {
     if (!is_special(x))
-        return unpack(x).exponent;
+        return __unpack(x).exponent;
     errno = EDOM;
     return size_bits(x) ? FP_ILOGBNAN : FP_ILOGB0;
 }
@@ -22,7 +22,7 @@ int ilogb(double x)
 double logb(double x)
 {
     if (!is_special(x))
-        return unpack(x).exponent;
+        return __unpack(x).exponent;
     return size_bits(x) ? fabs(x) : __pole_error(1);
 }
 

@@ -28,10 +28,10 @@ static const uint64_t stirling_terms[] = {
 /* log(gamma(2 + t)), for t from -1/2 to 1/2. */
 static extended near_two(extended t)
 {
-    uint64_t size = fraction_of(t);
+    uint64_t size = __fraction_of(t);
     uint64_t curve = __polynomial(size, zeta_terms, COUNT(zeta_terms), !t.negative, 1);
-    curve = full_product(size, curve).high;
-    return multiply(t, normalized(0, -64, ONE_LESS_EULER + (t.negative ? -curve : curve)));
+    curve = __full_product(size, curve).high;
+    return multiply(t, __normalized(0, -64, ONE_LESS_EULER + (t.negative ? -curve : curve)));
 }
 
 /* For a positive x below 16, gamma(x) is *factor times e to the result. */
@@ -50,9 +50,9 @@ static extended stirling_rest(extended x)
 {
     const extended log_root_two_pi = {0xeb3f8e4325f5a535, -1, 0};
     extended inverse = divide(ONE, x);
-    uint64_t square = fraction_of(multiply(inverse, inverse));
+    uint64_t square = __fraction_of(multiply(inverse, inverse));
     uint64_t series = __polynomial(square, stirling_terms, COUNT(stirling_terms), 1, 1);
-    return add(log_root_two_pi, multiply(inverse, normalized(0, -64, series)));
+    return add(log_root_two_pi, multiply(inverse, __normalized(0, -64, series)));
 }
 
 static extended positive_gamma(extended x)
@@ -64,7 +64,7 @@ static extended positive_gamma(extended x)
     if (x.exponent > 7)
         return POWER_OF_TWO(2000);
     fixed z = __scale_logarithm(__log_fixed(x, 1), subtract(x, HALF));
-    z = fixed_add(fixed_add(z, to_fixed(negated(x), 64)), to_fixed(stirling_rest(x), 64));
+    z = __fixed_add(__fixed_add(z, __to_fixed(negated(x), 64)), __to_fixed(stirling_rest(x), 64));
     return __exp_fixed(z, 1);
 }
 
@@ -83,9 +83,9 @@ static extended positive_log_gamma(extended x)
 static extended reflection(double x)
 {
     double halves = rint(2 * x);
-    extended rest = multiply(PI, unpack(x - halves / 2));
+    extended rest = multiply(PI, __unpack(x - halves / 2));
     extended sine = __sine(rest, (unsigned)(long long)halves, 1);
-    return divide(PI, multiply(negated(unpack(x)), sine));
+    return divide(PI, multiply(negated(__unpack(x)), sine));
 }
 
 static int is_pole(double x)
@@ -99,8 +99,8 @@ double tgamma(double x)
         return x == 0 ? __pole_error(is_negative(x)) : __domain_error();
     if (!is_finite(x))
         return x;
-    extended gamma = positive_gamma(with_sign(unpack(x), 0));
-    return pack(is_negative(x) ? divide(reflection(x), gamma) : gamma);
+    extended gamma = positive_gamma(with_sign(__unpack(x), 0));
+    return __pack(is_negative(x) ? divide(reflection(x), gamma) : gamma);
 }
 
 double lgamma(double x)
@@ -110,15 +110,15 @@ double lgamma(double x)
         return fabs(x);
     if (is_pole(x))
         return __pole_error(0);
-    extended logarithm = positive_log_gamma(with_sign(unpack(x), 0));
+    extended logarithm = positive_log_gamma(with_sign(__unpack(x), 0));
     if (!is_negative(x))
-        return pack(logarithm);
+        return __pack(logarithm);
     extended product = reflection(x);
     signgam = product.negative ? -1 : 1;
     /* For a tiny x the product is beyond the kernel's range, but its root is not. */
     if (product.exponent > 1024)
-        return pack(subtract(scaled(__log(__extended_sqrt(product), 1), 1), logarithm));
-    return pack(subtract(__log(product, 1), logarithm));
+        return __pack(subtract(scaled(__log(__extended_sqrt(product), 1), 1), logarithm));
+    return __pack(subtract(__log(product, 1), logarithm));
 }
 
 float tgammaf(float x)

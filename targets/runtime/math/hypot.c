@@ -6,8 +6,8 @@ double hypot(double x, double y)
         return HUGE_VAL;
     if (is_nan(x) || is_nan(y))
         return is_nan(x) ? x : y;
-    extended a = unpack(x), b = unpack(y);
-    return pack(__extended_sqrt(add(multiply(a, a), multiply(b, b))));
+    extended a = __unpack(x), b = __unpack(y);
+    return __pack(__extended_sqrt(add(multiply(a, a), multiply(b, b))));
 }
 
 float hypotf(float x, float y)

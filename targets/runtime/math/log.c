@@ -8,8 +8,8 @@ static double logarithm(double x, const extended *factor, int precise)
             return __pole_error(1);
         return is_negative(x) && !is_nan(x) ? __domain_error() : x;
     }
-    extended natural = __log(unpack(x), precise);
-    return pack(factor ? multiply(natural, *factor) : natural);
+    extended natural = __log(__unpack(x), precise);
+    return __pack(factor ? multiply(natural, *factor) : natural);
 }
 
 static const extended base_two = {0xb8aa3b295c17f0bc, 0, 0};

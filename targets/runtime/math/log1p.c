@@ -14,16 +14,16 @@ extended __log1p(extended x)
         return x;
     if (x.exponent >= -4)
         return __log(add(x, ONE), 1);
-    uint64_t size = fraction_of(x);
+    uint64_t size = __fraction_of(x);
     uint64_t curve = __polynomial(size, terms, COUNT(terms), !x.negative, 1);
-    return __adjust(x, high_product(size, curve), !x.negative);
+    return __adjust(x, __high_product(size, curve), !x.negative);
 }
 
 double log1p(double x)
 {
     if (is_negative(x) && size_bits(x) >= ONE_BITS && !is_nan(x))
         return size_bits(x) == ONE_BITS ? __pole_error(1) : __domain_error();
-    return is_special(x) ? x : pack(__log1p(unpack(x)));
+    return is_special(x) ? x : __pack(__log1p(__unpack(x)));
 }
 
 float log1pf(float x)

@@ -50,20 +50,20 @@ fixed __log_fixed(extended x, int precise)
 
     uint64_t offset = (r + (UINT64_C(5) << 60)) >> 5;
     uint64_t curve = __polynomial(offset, terms, precise ? COUNT(terms) : 5, 1, precise);
-    fixed sum = fixed_add(full_product(size, high_product(size, curve)), (fixed){0, 1L << 20});
-    sum = fixed_negated_if(1, fixed_shift_right(sum, 21));
-    sum = fixed_add(sum, (fixed){(r >> 16) - ((uint64_t)below << 48), r << 48});
+    fixed sum = __fixed_add(__full_product(size, __high_product(size, curve)), (fixed){0, 1L << 20});
+    sum = __fixed_negated_if(1, __fixed_shift_right(sum, 21));
+    sum = __fixed_add(sum, (fixed){(r >> 16) - ((uint64_t)below << 48), r << 48});
     uint64_t top = logarithms[index];
-    sum = fixed_add(sum, (fixed){top >> 11, top << 53 | (uint64_t)logarithm_tails[index] << 37});
+    sum = __fixed_add(sum, (fixed){top >> 11, top << 53 | (uint64_t)logarithm_tails[index] << 37});
 
     /* ln(2) in three parts, each small enough to multiply by k. */
     uint64_t count = k < 0 ? -k : k, middle = count * UINT64_C(0x35793c76);
     fixed whole = {count * UINT64_C(0x162e42fefa39ef) + (middle >> 32), middle << 32};
-    whole = fixed_add(whole, (fixed){0, count * UINT64_C(0x73007e5f)});
-    return fixed_add(sum, fixed_negated_if(k < 0, whole));
+    whole = __fixed_add(whole, (fixed){0, count * UINT64_C(0x73007e5f)});
+    return __fixed_add(sum, __fixed_negated_if(k < 0, whole));
 }
 
 extended __log(extended x, int precise)
 {
-    return from_fixed(__log_fixed(x, precise), 117);
+    return __from_fixed(__log_fixed(x, precise), 117);
 }

@@ -10,18 +10,18 @@ uint64_t __polynomial(uint64_t x, const uint64_t *terms, size_t count, int alter
             sum = (sum >> 32) * factor + *--term;
     } else if (alternating) {
         while (term != terms)
-            sum = *--term - high_product(sum, x);
+            sum = *--term - __high_product(sum, x);
     } else {
         while (term != terms)
-            sum = high_product(sum, x) + *--term;
+            sum = __high_product(sum, x) + *--term;
     }
     return sum;
 }
 
-extended __adjust(extended x, uint64_t fraction, int subtract)
+extended __adjust(extended x, uint64_t fraction, int downward)
 {
-    uint64_t change = high_product(x.significand, fraction);
-    if (subtract) {
+    uint64_t change = __high_product(x.significand, fraction);
+    if (downward) {
         x.significand -= change;
         if (!(x.significand >> 63)) {
             x.significand <<= 1;

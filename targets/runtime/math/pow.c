@@ -6,7 +6,7 @@ static double power(double x, double y, int precise)
         return 1;
     if (is_nan(x) || is_nan(y))
         return is_nan(x) ? x : y;
-    extended exponent = unpack(y);
+    extended exponent = __unpack(y);
     if (is_infinite(y)) {
         if (size_bits(x) == ONE_BITS)
             return 1;
@@ -26,11 +26,11 @@ static double power(double x, double y, int precise)
             return negative ? -0.0 : 0.0;
         return is_infinite(x) ? (negative ? -HUGE_VAL : HUGE_VAL) : __pole_error(negative);
     }
-    extended base = unpack(x);
+    extended base = __unpack(x);
     if (double_bits(y) == ONE_BITS + DOUBLE_UNIT && (unsigned)(base.exponent + 500) < 1000)
         return x * x;
     fixed z = __scale_logarithm(__log_fixed(base, precise), exponent);
-    return pack(with_sign(__exp_fixed(z, precise), negative));
+    return __pack(with_sign(__exp_fixed(z, precise), negative));
 }
 
 double pow(double x, double y)

@@ -22,10 +22,10 @@ static unsigned reduce(extended *x)
     uint64_t first = word[0] << shift | word[1] >> 1 >> (63 - shift);
     uint64_t second = word[1] << shift | word[2] >> 1 >> (63 - shift);
     uint64_t third = word[2] << shift | word[3] >> 1 >> (63 - shift);
-    fixed turns = fixed_add(full_product(x->significand, second),
-                            (fixed){x->significand * first, high_product(x->significand, third)});
-    turns = fixed_negated_if(x->negative, turns);
-    *x = from_fixed((fixed){turns.high << 2 | turns.low >> 62, turns.low << 2}, 128);
+    fixed turns = __fixed_add(__full_product(x->significand, second),
+                            (fixed){x->significand * first, __high_product(x->significand, third)});
+    turns = __fixed_negated_if(x->negative, turns);
+    *x = __from_fixed((fixed){turns.high << 2 | turns.low >> 62, turns.low << 2}, 128);
     *x = multiply(*x, scaled(PI, -1));
     return (turns.high + (UINT64_C(1) << 61)) >> 62;
 }
@@ -34,18 +34,18 @@ static double shifted_sine(double x, unsigned quarter_turns, int precise)
 {
     if (!is_finite(x))
         return is_nan(x) ? x : __domain_error();
-    extended r = unpack(x);
+    extended r = __unpack(x);
     quarter_turns += reduce(&r);
-    return pack(__sine(r, quarter_turns, precise));
+    return __pack(__sine(r, quarter_turns, precise));
 }
 
 static double tangent(double x, int precise)
 {
     if (!is_finite(x))
         return is_nan(x) ? x : __domain_error();
-    extended r = unpack(x);
+    extended r = __unpack(x);
     unsigned quadrant = reduce(&r);
-    return pack(divide(__sine(r, quadrant, precise), __sine(r, quadrant + 1, precise)));
+    return __pack(divide(__sine(r, quadrant, precise), __sine(r, quadrant + 1, precise)));
 }
 
 double sin(double x)

@@ -24,7 +24,7 @@ double sqrt(double x)
 {
     if (UNLIKELY(double_bits(x) - 1 >= DOUBLE_INFINITY - 1))
         return !is_negative(x) || !size_bits(x) || is_nan(x) ? x : __domain_error();
-    extended square = unpack(x), root = __extended_sqrt(square);
+    extended square = __unpack(x), root = __extended_sqrt(square);
     /* The root rounds up if the point halfway squares to less than x. They differ by little, so 64
      * wrapping bits tell. */
     uint64_t halfway = root.significand >> 10 | 1;

@@ -19,7 +19,8 @@ double __divdf3(double left, double right)
         uint64_t divisor = (b >> 21) + 1;
         uint64_t first = (a << 10) / divisor;
         uint64_t halfway = (((a << 31) - first * b) * 2 / divisor + (first << 22)) | 1;
-        return double_from(((halfway * b - (a << 53)) >> 63) + halfway / 2 + top + (BIAS - 1) * UNIT);
+        return double_from(((halfway * b - (a << 53)) >> 63) + halfway / 2 + top +
+                           (BIAS - 1) * UNIT);
     }
 #endif
     return general_divide(a, b);

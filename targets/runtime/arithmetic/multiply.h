@@ -9,7 +9,8 @@ static whole multiply(whole a, whole b)
     enum { HALF_BITS = 4 * sizeof(whole), QUARTER_BITS = 2 * sizeof(whole) };
     const HALF mask = ((HALF)1 << QUARTER_BITS) - 1;
     HALF a_low = a, b_low = b, a_high = a >> HALF_BITS, b_high = b >> HALF_BITS;
-    HALF a0 = a_low & mask, a1 = a_low >> QUARTER_BITS, b0 = b_low & mask, b1 = b_low >> QUARTER_BITS;
+    HALF a0 = a_low & mask, a1 = a_low >> QUARTER_BITS, b0 = b_low & mask,
+         b1 = b_low >> QUARTER_BITS;
     HALF low = a0 * b0;
     HALF first = a1 * b0 + (low >> QUARTER_BITS), second = a0 * b1 + (first & mask);
     HALF high = a1 * b1 + (first >> QUARTER_BITS) + (second >> QUARTER_BITS);

@@ -21,7 +21,8 @@ INLINE whole truncated(int negative, unsigned field, unsigned bias, whole top, i
 INLINE whole from_float(float value, int is_signed)
 {
     uint32_t bits = float_bits(value);
-    return truncated(bits >> 31, bits >> 23 & 0xff, 127, (whole)bits << (WHOLE_BITS - 24), is_signed);
+    return truncated(bits >> 31, bits >> 23 & 0xff, 127, (whole)bits << (WHOLE_BITS - 24),
+                     is_signed);
 }
 
 INLINE whole from_double(double value, int is_signed)

@@ -14,7 +14,8 @@ double complex cexp(double complex z)
 
 double complex clog(double complex z)
 {
-    double large = fmax(fabs(creal(z)), fabs(cimag(z))), small = fmin(fabs(creal(z)), fabs(cimag(z)));
+    double large = fmax(fabs(creal(z)), fabs(cimag(z))),
+           small = fmin(fabs(creal(z)), fabs(cimag(z)));
     double size = cabs(z);
     if (size > 0.7 && size < 1.4)
         return pair(log1p(fma(small, small, (large - 1) * (large + 1))) / 2, carg(z));

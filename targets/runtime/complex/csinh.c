@@ -26,12 +26,14 @@ double complex ccosh(double complex z)
 double complex ctanh(double complex z)
 {
     double x = creal(z), y = cimag(z);
-    if (fabs(x) > 22)
-        return isinf(x) && !isfinite(y) ? pair(copysign(1, x), copysign(0, y))
-               : isfinite(y) ? pair(copysign(1, x), 4 * sin(y) * cos(y) * exp(-2 * fabs(x)))
-                             : pair(NAN, NAN);
+    if (isinf(x) && !isfinite(y))
+        return pair(copysign(1, x), copysign(0, y));
+    if (fabs(x) > 22 && isfinite(y))
+        return pair(copysign(1, x), 4 * sin(y) * cos(y) * exp(-2 * fabs(x)));
     if (y == 0)
         return pair(tanh(x), y);
+    if (x == 0)
+        return pair(x, tan(y));
     double s = sinh(x), c = cos(y), norm = s * s + c * c;
     return pair(s * cosh(x) / norm, sin(y) * c / norm);
 }

@@ -220,6 +220,8 @@ long double fmal(long double, long double, long double);
 #if !defined __STRICT_ANSI__ || defined _XOPEN_SOURCE || defined _GNU_SOURCE || \
     defined _DEFAULT_SOURCE
 extern int signgam;
+double j0(double), j1(double), jn(int, double);
+double y0(double), y1(double), yn(int, double);
 #define M_E 2.71828182845904523536
 #define M_LOG2E 1.44269504088896340736
 #define M_LOG10E 0.43429448190325182765

@@ -39,9 +39,12 @@ size_t strnlen(const char *, size_t);
 char *strsep(char **, const char *);
 char *strtok_r(char *__restrict, const char *__restrict, char **__restrict);
 
+#if !defined __STRICT_ANSI__ || defined _GNU_SOURCE || defined _DEFAULT_SOURCE
+#include <strings.h>
+#endif
+
 /* Programs often bring their own versions of these, so they are declared on request. */
 #if defined _GNU_SOURCE || defined _DEFAULT_SOURCE || defined _BSD_SOURCE
-#include <strings.h>
 void *memmem(const void *, size_t, const void *, size_t);
 void *mempcpy(void *__restrict, const void *__restrict, size_t);
 void *memrchr(const void *, int, size_t);

@@ -73,7 +73,8 @@ int wmemcmp(const wchar_t *, const wchar_t *, size_t);
 wchar_t *wmemcpy(wchar_t *__restrict, const wchar_t *__restrict, size_t);
 wchar_t *wmemmove(wchar_t *, const wchar_t *, size_t);
 wchar_t *wmemset(wchar_t *, wchar_t, size_t);
-size_t wcsftime(wchar_t *__restrict, size_t, const wchar_t *__restrict, const struct tm *__restrict);
+size_t wcsftime(wchar_t *__restrict, size_t, const wchar_t *__restrict,
+                const struct tm *__restrict);
 
 wint_t btowc(int);
 int wctob(wint_t);

@@ -71,9 +71,9 @@ static void empty_quick_lists(void)
     }
 }
 
-static struct chunk *reuse(size_t size, int last_resort)
+static struct chunk *reuse(size_t size, enum effort effort)
 {
-    if (last_resort)
+    if (effort == MERGE_FIRST)
         empty_quick_lists();
     if (!filled_bins)
         return NULL;
@@ -83,7 +83,7 @@ static struct chunk *reuse(size_t size, int last_resort)
             continue;
         if (!bins[bin])
             filled_bins &= ~((size_t)1 << bin);
-        size_t tries = last_resort ? SIZE_MAX : SEARCH_LIMIT;
+        size_t tries = effort == SEARCH_ALL ? SIZE_MAX : SEARCH_LIMIT;
         for (struct chunk *chunk = bins[bin]; chunk && tries; chunk = chunk->next, tries--) {
             if (size_of(chunk) >= size) {
                 __heap_claim(chunk);

@@ -3,7 +3,7 @@
  * A chunk is a word of size and flags, then the caller's bytes. A small chunk that is freed goes on
  * the quick list for its size and still counts as used. Any other is merged with its free
  * neighbours and put in the bin for its power of two, or given back to the top. The quick lists are
- * emptied when memory runs out.
+ * emptied before the heap grows, so they cannot keep large pieces apart.
  *
  * Invariants: no two free chunks touch, and none touches the top; a free chunk ends with its size;
  * there is room for one more word at __heap_limit.
@@ -27,11 +27,12 @@ struct chunk {
 #define LARGEST_QUICK (HEAD == 2 ? 8 * GRAIN : 32 * GRAIN)
 #define LARGEST_REQUEST (SIZE_MAX - 64 * GRAIN)
 
+enum effort { GLANCE, MERGE_FIRST, SEARCH_ALL };
+
 extern char *__heap_top, *__heap_limit;
 extern struct chunk *__heap_quick[LARGEST_QUICK / GRAIN + 1];
-/* Takes a chunk from the bins, emptying the quick lists first if asked. Set by free, so a program
- * that never frees carries no bins. */
-extern struct chunk *(*__heap_reuse)(size_t size, int last_resort);
+/* Takes a chunk from the bins. Set by free, so a program that never frees carries no bins. */
+extern struct chunk *(*__heap_reuse)(size_t size, enum effort effort);
 
 /* Makes room for `size` bytes at the top, which may move. Gives 0 if there is none. */
 int __heap_grow(size_t size);

@@ -8,7 +8,7 @@
 
 char *__heap_top, *__heap_limit;
 struct chunk *__heap_quick[LARGEST_QUICK / GRAIN + 1];
-struct chunk *(*__heap_reuse)(size_t size, int last_resort);
+struct chunk *(*__heap_reuse)(size_t size, enum effort effort);
 
 int __heap_grow(size_t size)
 {
@@ -31,15 +31,13 @@ int __heap_grow(size_t size)
 static struct chunk *carve(size_t size)
 {
     struct chunk *chunk;
-    if (__heap_reuse && (chunk = __heap_reuse(size, 0)))
+    if (__heap_reuse && (chunk = __heap_reuse(size, GLANCE)))
         return chunk;
-    if ((size_t)(__heap_limit - __heap_top) < size && !__heap_grow(size)) {
-        if (!__heap_reuse)
-            return NULL;
-        if ((chunk = __heap_reuse(size, 1)))
+    if ((size_t)(__heap_limit - __heap_top) < size) {
+        if (__heap_reuse && (chunk = __heap_reuse(size, MERGE_FIRST)))
             return chunk;
         if ((size_t)(__heap_limit - __heap_top) < size && !__heap_grow(size))
-            return NULL;
+            return __heap_reuse ? __heap_reuse(size, SEARCH_ALL) : NULL;
     }
     chunk = chunk_at(__heap_top, 0);
     chunk->head = size;

@@ -46,7 +46,8 @@ static double angle(extended y, extended x, int precise)
         result = with_sign(y, 0);
     else if (!x.significand)
         result = scaled(PI, -1);
-    else if (y.exponent < x.exponent || (y.exponent == x.exponent && y.significand <= x.significand))
+    else if (y.exponent < x.exponent ||
+             (y.exponent == x.exponent && y.significand <= x.significand))
         result = first_octant(y, x, precise);
     else
         result = subtract(scaled(PI, -1), first_octant(x, y, precise));

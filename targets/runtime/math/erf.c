@@ -40,7 +40,8 @@ double erf(double x)
     if (is_nan(x))
         return x;
     extended a = __unpack(x);
-    return __pack(a.exponent < 0 ? small_erf(a) : with_sign(subtract(ONE, large_erfc(a)), a.negative));
+    return __pack(a.exponent < 0 ? small_erf(a)
+                                 : with_sign(subtract(ONE, large_erfc(a)), a.negative));
 }
 
 double erfc(double x)

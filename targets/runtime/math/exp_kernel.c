@@ -24,7 +24,8 @@ extended __exp_fixed(fixed z, int precise)
     /* z in Q20 times 32/ln(2) in Q24, biased low so that r is never negative. */
     int64_t n = ((int64_t)(z.high << 20 | z.low >> 44) * 774541002 - (INT64_C(1) << 34)) >> 44;
     uint64_t r = z.low - n * UINT64_C(0x58b90bfbe8e7bcd) - (n * INT64_C(0x5e4f1d9d) >> 32);
-    uint64_t step = steps[n & 31], curve = __polynomial(r, terms, precise ? COUNT(terms) : 3, 0, precise);
+    uint64_t step = steps[n & 31],
+             curve = __polynomial(r, terms, precise ? COUNT(terms) : 3, 0, precise);
     if (precise)
         step += __high_product(step, r + __high_product(r, __high_product(r, curve)));
     else

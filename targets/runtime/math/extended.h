@@ -60,7 +60,8 @@ double __domain_error(void);
 double __pole_error(int negative);
 
 /* Sums terms[i] * x^i, or terms[i] * (-x)^i, all in Q64. */
-uint64_t __polynomial(uint64_t x, const uint64_t *terms, size_t count, int alternating, int precise);
+uint64_t __polynomial(uint64_t x, const uint64_t *terms, size_t count, int alternating,
+                      int precise);
 /* x * (1 + fraction) or x * (1 - fraction), for a Q64 fraction below a half. */
 extended __adjust(extended x, uint64_t fraction, int downward);
 

@@ -2,7 +2,8 @@
 
 uint64_t __high_product(uint64_t a, uint64_t b)
 {
-    return (a >> 32) * (b >> 32) + ((a >> 32) * (uint32_t)b >> 32) + ((uint32_t)a * (b >> 32) >> 32);
+    return (a >> 32) * (b >> 32) + ((a >> 32) * (uint32_t)b >> 32) +
+           ((uint32_t)a * (b >> 32) >> 32);
 }
 
 fixed __full_product(uint64_t a, uint64_t b)

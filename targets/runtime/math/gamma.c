@@ -37,7 +37,8 @@ static extended near_two(extended t)
 /* For a positive x below 16, gamma(x) is *factor times e to the result. */
 static extended step_to_two(extended x, extended *factor)
 {
-    unsigned nearest = x.exponent < -1 ? 0 : ((unsigned)(x.significand >> (62 - x.exponent)) + 1) / 2;
+    unsigned nearest =
+        x.exponent < -1 ? 0 : ((unsigned)(x.significand >> (62 - x.exponent)) + 1) / 2;
     extended t = subtract(x, from_unsigned(nearest));
     *factor = nearest > 1 ? ONE : divide(ONE, nearest ? x : multiply(x, add(x, ONE)));
     for (unsigned i = 2; i < nearest; i++)

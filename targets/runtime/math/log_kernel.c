@@ -50,7 +50,8 @@ fixed __log_fixed(extended x, int precise)
 
     uint64_t offset = (r + (UINT64_C(5) << 60)) >> 5;
     uint64_t curve = __polynomial(offset, terms, precise ? COUNT(terms) : 5, 1, precise);
-    fixed sum = __fixed_add(__full_product(size, __high_product(size, curve)), (fixed){0, 1L << 20});
+    fixed sum =
+        __fixed_add(__full_product(size, __high_product(size, curve)), (fixed){0, 1L << 20});
     sum = __fixed_negated_if(1, __fixed_shift_right(sum, 21));
     sum = __fixed_add(sum, (fixed){(r >> 16) - ((uint64_t)below << 48), r << 48});
     uint64_t top = logarithms[index];

@@ -7,7 +7,8 @@ double scalbln(double x, long power)
         return x;
     int step = power < -4096 ? -4096 : power > 4096 ? 4096 : power;
     extended a = scaled(__unpack(x), step);
-    return a.exponent < -1022 ? __round_in_range(a.negative, a.exponent - 63, a.significand) : __pack(a);
+    return a.exponent < -1022 ? __round_in_range(a.negative, a.exponent - 63, a.significand)
+                              : __pack(a);
 }
 
 double scalbn(double x, int power)

@@ -14,10 +14,12 @@ extended __sine(extended r, unsigned quadrant, int precise)
 {
     uint64_t size = __fraction_of(r), square = __high_product(size, size);
     if (quadrant & 1) {
-        uint64_t curve = __polynomial(square, cosine_terms, precise ? COUNT(cosine_terms) : 5, 1, precise);
+        uint64_t curve =
+            __polynomial(square, cosine_terms, precise ? COUNT(cosine_terms) : 5, 1, precise);
         r = (extended){~__high_product(square, curve), -1, 0};
     } else if (r.significand) {
-        uint64_t curve = __polynomial(square, sine_terms, precise ? COUNT(sine_terms) : 4, 1, precise);
+        uint64_t curve =
+            __polynomial(square, sine_terms, precise ? COUNT(sine_terms) : 4, 1, precise);
         r = __adjust(r, __high_product(square, curve), 1);
     }
     r.negative ^= quadrant >> 1 & 1;

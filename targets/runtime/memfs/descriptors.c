@@ -72,7 +72,9 @@ static long seek_file(int fd, long offset, int whence)
         return -EBADF;
     if (file->node->kind == CONSOLE)
         return -ESPIPE;
-    long base = whence == SEEK_SET ? 0 : whence == SEEK_CUR ? file->position : (long)file->node->size;
+    long base = whence == SEEK_SET   ? 0
+                : whence == SEEK_CUR ? file->position
+                                     : (long)file->node->size;
     if ((unsigned)whence > SEEK_END || offset > LONG_MAX - base || base + offset < 0)
         return -EINVAL;
     return file->position = base + offset;

@@ -44,7 +44,8 @@ static void emit_digits(struct output *out, const struct decimal *number, int pl
 /* Writes backwards from `at`. */
 static char *exponent_text(char *at, char letter, int exponent, int least_digits)
 {
-    for (unsigned rest = exponent < 0 ? -exponent : exponent; least_digits-- > 0 || rest; rest /= 10)
+    for (unsigned rest = exponent < 0 ? -exponent : exponent; least_digits-- > 0 || rest;
+         rest /= 10)
         *--at = '0' + rest % 10;
     *--at = exponent < 0 ? '-' : '+';
     *--at = letter;

@@ -7,7 +7,8 @@ void __format_wide(struct output *out, struct conversion *conversion, const wcha
                    size_t count)
 {
     char bytes[4];
-    size_t limit = count == 1 || conversion->precision < 0 ? SIZE_MAX : (size_t)conversion->precision;
+    size_t limit =
+        count == 1 || conversion->precision < 0 ? SIZE_MAX : (size_t)conversion->precision;
     size_t length = 0, taken = 0;
     if (!text)
         text = L"(null)";

@@ -21,9 +21,11 @@ size_t __stream_read_through(FILE *stream, void *data, size_t count)
 {
     if (stream->__flags & AT_END)
         return 0;
+#ifdef __TILECC_HOST_CALLS__
     /* A prompt must appear before its answer is awaited. */
     if (stream->__fd == 0 && __exit_flush)
         __exit_flush();
+#endif
     ptrdiff_t got = checked(__sys_read(stream->__fd, data, count));
     if (got > 0)
         return got;

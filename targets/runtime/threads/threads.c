@@ -13,7 +13,8 @@ static int wait_until(const struct timespec *deadline)
 {
     struct timespec now;
     while (timespec_get(&now, TIME_UTC))
-        if (now.tv_sec == deadline->tv_sec ? now.tv_nsec >= deadline->tv_nsec : now.tv_sec > deadline->tv_sec)
+        if (now.tv_sec == deadline->tv_sec ? now.tv_nsec >= deadline->tv_nsec
+                                           : now.tv_sec > deadline->tv_sec)
             return thrd_timedout;
     return thrd_error;
 }

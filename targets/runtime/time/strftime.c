@@ -109,9 +109,11 @@ static void expand(struct text *text, const char *format, const struct tm *time)
         else if (width)
             put_number(text, value, width, modifier == '-' ? 0 : strchr("ekl", letter) ? ' ' : '0');
         else if (strchr("aA", letter))
-            put(text, (unsigned)time->tm_wday < 7 ? days[time->tm_wday] : "?", letter == 'A' ? 9 : 3);
+            put(text, (unsigned)time->tm_wday < 7 ? days[time->tm_wday] : "?",
+                letter == 'A' ? 9 : 3);
         else if (strchr("bBh", letter))
-            put(text, (unsigned)time->tm_mon < 12 ? months[time->tm_mon] : "?", letter == 'B' ? 9 : 3);
+            put(text, (unsigned)time->tm_mon < 12 ? months[time->tm_mon] : "?",
+                letter == 'B' ? 9 : 3);
         else
             put(text, format - 1, letter == '%' ? 1 : 2);
     }

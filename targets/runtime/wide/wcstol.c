@@ -31,7 +31,8 @@ static char *open_text(struct number_text *copy, const wchar_t *text)
 static void close_text(struct number_text *copy, const wchar_t *text, wchar_t **end)
 {
     if (end)
-        *end = (wchar_t *)(copy->end == copy->bytes ? text : copy->start + (copy->end - copy->bytes));
+        *end =
+            (wchar_t *)(copy->end == copy->bytes ? text : copy->start + (copy->end - copy->bytes));
     if (copy->bytes != copy->small)
         free(copy->bytes);
 }

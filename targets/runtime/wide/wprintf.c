@@ -50,7 +50,8 @@ int vwprintf(const wchar_t *restrict format, va_list arguments)
     return vfwprintf(stdout, format, arguments);
 }
 
-int vswprintf(wchar_t *restrict text, size_t size, const wchar_t *restrict format, va_list arguments)
+int vswprintf(wchar_t *restrict text, size_t size, const wchar_t *restrict format,
+              va_list arguments)
 {
     if (!size)
         return -1;

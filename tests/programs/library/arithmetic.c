@@ -5,7 +5,7 @@
 #include "check.h"
 
 /* The compiler folds the right side in its own arithmetic. */
-#define AGREES(type, a, op, b) CHECK((HIDDEN(type, a) op HIDDEN(type, b)) == ((type)(a) op (type)(b)))
+#define AGREES(type, a, op, b) CHECK((HIDDEN(type, a) op HIDDEN(type, b)) == ((type)(a)op(type)(b)))
 #define FOUR(type, a, b) \
     (AGREES(type, a, +, b), AGREES(type, a, -, b), AGREES(type, a, *, b), AGREES(type, a, /, b))
 #define CONVERTS(from, value, to) CHECK((to)HIDDEN(from, value) == (to)(from)(value))

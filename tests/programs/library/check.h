@@ -18,4 +18,4 @@ static void fail_at(int line)
 #define SAME(a, b) CHECK(!strcmp(a, b))
 
 /* The same value, out of the optimizer's sight. */
-#define HIDDEN(type, value) (*(volatile type[]){value})
+#define HIDDEN(type, value) (*(type volatile[]){value})

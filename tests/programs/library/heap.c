@@ -4,8 +4,23 @@
 
 #define BLOCKS 24
 
+/* Small blocks that were freed must merge to serve a large one, before the heap grows. */
+static void reuses_small_blocks(void)
+{
+    void *volatile small[64];
+    for (int i = 0; i < 64; i++)
+        CHECK(small[i] = malloc(sizeof(void *) == 2 ? 20 : 240));
+    uintptr_t first = (uintptr_t)small[0];
+    for (int i = 0; i < 64; i++)
+        free(small[i]);
+    void *large = HIDDEN(void *, malloc(sizeof(void *) == 2 ? 1200 : 15000));
+    CHECK((uintptr_t)large == first);
+    free(large);
+}
+
 int main(void)
 {
+    reuses_small_blocks();
     static unsigned char *blocks[BLOCKS];
     static size_t sizes[BLOCKS];
     for (int round = 0; round < 1500; round++) {

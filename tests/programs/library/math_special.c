@@ -16,5 +16,6 @@ int main(void)
     NEAR(erfc(X(5.0)), 1.537459794428035e-12);
     NEAR(tgamma(X(-2.5)), -0.9453087204829419);
     NEAR(lgamma(X(100.0)), 359.1342053695754);
-    CHECK(tgamma(X(11)) == 3628800 && lgamma(X(1)) == 0);
+    CHECK(tgamma(X(11)) == 3628800 && lgamma(X(1)) == 0 && !signbit(lgamma(X(1))));
+    NEAR(lgamma(X(-0x1p-1000)), 693.1471805599453);
 }

@@ -17,7 +17,8 @@ int main(void)
     CHECK(fscanf(file, "Line %d", &number) == 1 && number == 1);
     CHECK(!fseek(file, 1, SEEK_CUR) && fputs("LINE", file) >= 0 && !fseek(file, 18, SEEK_SET));
     CHECK(fread(line, 3, 3, file) == 3 && !memcmp(line, "LINE 002\n", 9));
-    CHECK(!fseek(file, -4, SEEK_END) && fread(line, 3, 3, file) == 1 && feof(file) && !ferror(file));
+    CHECK(!fseek(file, -4, SEEK_END) && fread(line, 3, 3, file) == 1 && feof(file) &&
+          !ferror(file));
     CHECK(!fseek(file, 2, SEEK_END) && putc('!', file) == '!' && !fseek(file, -3, SEEK_END));
     CHECK(getc(file) == 0 && getc(file) == 0 && getc(file) == '!' && getc(file) == EOF);
     CHECK(!fclose(file));

@@ -51,7 +51,6 @@ char **__block_vector(int environment)
 
 char *__blocks_end(void)
 {
-    /* A string takes at least one byte, which bounds the vectors without counting. */
-    return (char *)(vectors() + (block_end(block_end(__blocks)) - __blocks));
+    return (char *)(vectors() + __block_count(__blocks) + __block_count(block_end(__blocks)) + 2);
 }
 #endif

@@ -23,6 +23,8 @@ int main(void)
 {
     for (size_t count = 0; count < 84; count += 1 + count / 20) {
         fill();
+        CHECK(memchr(area, count + 1, sizeof area) == area + count);
+        CHECK(!memchr(area, count + 1, count));
         CHECK(memcpy(area + 1, area + 90, count) == area + 1 && moved(1, 90, count));
         CHECK(!memcmp(area + 1, area + 90, count) && memcmp(area + 1, area + 90, count + 1) < 0);
         fill();

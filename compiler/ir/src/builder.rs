@@ -86,7 +86,8 @@ impl<'f> Builder<'f> {
     pub fn convert(&mut self, conversion: Conversion, x: Value, to: Type) -> Value {
         let from = self.ty(x);
         match self.as_constant(x) {
-            _ if from == to => x,
+            _ if from == to && !conversion.is_float() => x,
+            _ if from == to && conversion == Conversion::FloatResize => x,
             Some(bits) => self.constant(to, fold::convert(conversion, from, to, bits)),
             None => self.append(Inst::Convert(conversion, x), Some(to)),
         }

@@ -57,6 +57,8 @@ pub struct Function {
     /// inlined. Set where a call may return twice, and where `asm` statements may pass values to one
     /// another on the stack (the function has more than one).
     pub keeps_slots: bool,
+    /// Legalization has begun. Every value then has an integer type, those that are floats too.
+    pub legalized: bool,
     /// Finds the leaves again. It is filled from `values` when first needed.
     #[serde(skip)]
     pub(crate) leaves: FxHashMap<(Inst, Type), Value>,
@@ -127,6 +129,7 @@ impl Function {
             blocks: [BlockData::default()].into_iter().collect(),
             slots: PrimaryMap::new(),
             keeps_slots: false,
+            legalized: false,
             leaves: FxHashMap::default(),
         }
     }
@@ -144,7 +147,7 @@ impl Function {
         self.values.push(ValueData { inst, ty, location })
     }
 
-    /// The one value for this leaf. Leaves are never changed in place.
+    /// The one value for this leaf.
     pub fn leaf(&mut self, inst: Inst, ty: Type) -> Value {
         if self.leaves.is_empty() {
             let leaves = self.values.iter().filter(|(_, data)| data.inst.is_leaf());
@@ -154,6 +157,11 @@ impl Function {
         *self.leaves.entry((inst, ty)).or_insert_with_key(|(inst, _)| {
             self.values.push(ValueData { inst: inst.clone(), ty: Some(ty), location: Location::default() })
         })
+    }
+
+    /// Must follow any change to a leaf in place.
+    pub fn forget_leaves(&mut self) {
+        self.leaves.clear();
     }
 
     /// The low bits of `bits`, as a constant.

@@ -57,6 +57,10 @@ pub enum Inst {
     VaArg(Value, crate::Passing),
     /// With labels, it yields 0 if it falls through and `n + 1` if it jumps to label `n`.
     Asm(Box<Asm>),
+    /// The second word of the result of the call just before it. Only legalization makes it.
+    SecondResult,
+    /// The second word of what the block then returns. Only legalization makes it.
+    ReturnSecond(Value),
 }
 
 /// What an `Add`, `Sub`, `Mul` or `Shl` promises. If it breaks the promise, its value is unspecified.
@@ -170,7 +174,7 @@ pub enum Terminator {
         cases: Vec<(u128, Block)>,
         default: Block,
     },
-    /// Goes to `targets[index]`; the index has the pointer type. Only legalization makes it.
+    /// Goes to the target whose address lies `index` bytes into a table of them. Only legalization makes it.
     Table {
         index: Value,
         targets: Vec<Block>,
@@ -186,7 +190,8 @@ macro_rules! visit_operands {
     ($inst:expr, $visit:ident, $($borrow:tt)+) => {
         match $inst {
             Inst::Const(_) | Inst::Global(..) | Inst::Local(..) | Inst::Param(_) => {}
-            Inst::Undefined | Inst::VaStart => {}
+            Inst::Undefined | Inst::VaStart | Inst::SecondResult => {}
+            Inst::ReturnSecond(x) => $visit(x),
             Inst::Phi(entries) => entries.into_iter().for_each(|(_, value)| $visit(value)),
             Inst::Copy(x) | Inst::Unary(_, x) | Inst::Convert(_, x) | Inst::Load(x, _) | Inst::VaArg(x, _) => {
                 $visit(x)

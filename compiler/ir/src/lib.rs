@@ -8,6 +8,7 @@
 
 pub mod analysis;
 mod builder;
+mod costs;
 mod edit;
 mod function;
 mod inst;
@@ -17,6 +18,7 @@ mod print;
 mod verify;
 
 pub use builder::Builder;
+pub use costs::Costs;
 pub use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 pub use function::*;
 pub use inst::*;

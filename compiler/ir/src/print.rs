@@ -104,6 +104,8 @@ impl FunctionText<'_> {
                 }
                 Inst::Call(call) => write!(out, "call {}", call.signature),
                 Inst::VaStart => return out.write_str("vastart"),
+                Inst::SecondResult => return out.write_str("secondresult"),
+                Inst::ReturnSecond(_) => out.write_str("returnsecond"),
                 Inst::VaArg(_, passing) => write!(out, "vaarg {passing}"),
                 Inst::Asm(asm) => {
                     write!(out, "asm \"{}\"", asm.template.iter().map(piece_text).collect::<String>())

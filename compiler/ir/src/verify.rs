@@ -65,7 +65,9 @@ fn check(function: &Function) -> Result<(), String> {
                     .into_iter()
                     .try_for_each(|operand| check_use(operand, block, index))?;
             }
-            if !is_well_typed(function, value) {
+            if !is_well_typed(function, value)
+                && !(function.legalized && is_float_operation(&function[value]))
+            {
                 return Err(format!("{value} has a wrong type: {:?}", function.values[value]));
             }
         }
@@ -87,6 +89,16 @@ fn check(function: &Function) -> Result<(), String> {
     Ok(())
 }
 
+fn is_float_operation(inst: &Inst) -> bool {
+    match *inst {
+        Inst::Unary(op, _) => op == UnaryOp::FNeg,
+        Inst::Binary(op, ..) => op.is_float(),
+        Inst::Compare(condition, ..) => condition.is_float(),
+        Inst::Convert(conversion, _) => conversion.is_float(),
+        _ => false,
+    }
+}
+
 fn is_well_typed(function: &Function, value: Value) -> bool {
     use Conversion::*;
     let result = function.values[value].ty;
@@ -98,7 +110,7 @@ fn is_well_typed(function: &Function, value: Value) -> bool {
         (&Inst::Copy(x), Some(result)) => ty(x) == result,
         (&Inst::Unary(op, x), Some(result)) => ty(x) == result && result.is_float() == (op == UnaryOp::FNeg),
         (&Inst::Binary(op, x, y, _), Some(result)) => {
-            let on_floats = (BinaryOp::FAdd..=BinaryOp::FDiv).contains(&op);
+            let on_floats = op.is_float();
             Some(result) == if op.doubles() { ty(x).double() } else { Some(ty(x)) }
                 && (op.is_shift() || ty(x) == ty(y))
                 && [x, y].iter().all(|&operand| ty(operand).is_float() == on_floats)
@@ -133,6 +145,7 @@ fn is_well_typed(function: &Function, value: Value) -> bool {
         }
         (Inst::VaStart, Some(result)) => result == function.pointer,
         (&Inst::VaArg(list, _), Some(result)) => is_pointer(list) && result == function.pointer,
+        (Inst::SecondResult, Some(_)) | (Inst::ReturnSecond(_), None) => true,
         (Inst::Asm(asm), _) => result.is_some() == (asm.labels > 0),
         _ => false,
     }

@@ -1,6 +1,7 @@
 //! What each operator computes, in the target's arithmetic.
 //!
-//! Values are bit patterns, zero-extended to 128 bits. `None` means that the result is undefined.
+//! Values are bit patterns, zero-extended to 128 bits. `None` means that the result is undefined. The
+//! operator decides whether they are floats; the type gives only their size.
 
 use crate::op::{BinaryOp, Condition, Conversion, UnaryOp};
 use crate::ty::Type;
@@ -46,7 +47,7 @@ pub fn binary(op: BinaryOp, ty: Type, x: u128, y: u128) -> Option<u128> {
         LShr => x >> y,
         AShr => (ty.signed(x) >> y) as u128,
         Pair => x | y.checked_shl(ty.bits())?,
-        FAdd | FSub | FMul | FDiv if ty == Type::F32 => float_binary::<Single>(op, x, y),
+        FAdd | FSub | FMul | FDiv if ty.size() == 4 => float_binary::<Single>(op, x, y),
         FAdd | FSub | FMul | FDiv => float_binary::<Double>(op, x, y),
     };
     Some(result & if op.doubles() { ty.double()? } else { ty }.mask())
@@ -56,8 +57,10 @@ pub fn binary(op: BinaryOp, ty: Type, x: u128, y: u128) -> Option<u128> {
 pub fn compare(condition: Condition, ty: Type, x: u128, y: u128) -> bool {
     use Condition::*;
     let order = match ty {
-        Type::F32 => Single::from_bits(x).partial_cmp(&Single::from_bits(y)),
-        Type::F64 => Double::from_bits(x).partial_cmp(&Double::from_bits(y)),
+        _ if condition.is_float() && ty.size() == 4 => {
+            Single::from_bits(x).partial_cmp(&Single::from_bits(y))
+        }
+        _ if condition.is_float() => Double::from_bits(x).partial_cmp(&Double::from_bits(y)),
         _ if condition.is_signed() => Some(ty.signed(x).cmp(&ty.signed(y))),
         _ => Some(x.cmp(&y)),
     };
@@ -81,11 +84,11 @@ pub fn convert(conversion: Conversion, from: Type, to: Type, x: u128) -> u128 {
         High => x >> to.bits(),
         FloatToSigned => to_double(from, x).to_i128(to.bits() as usize).value as u128,
         FloatToUnsigned => to_double(from, x).to_u128(to.bits() as usize).value,
-        SignedToFloat if to == Type::F32 => Single::from_i128(from.signed(x)).value.to_bits(),
+        SignedToFloat if to.size() == 4 => Single::from_i128(from.signed(x)).value.to_bits(),
         SignedToFloat => Double::from_i128(from.signed(x)).value.to_bits(),
-        UnsignedToFloat if to == Type::F32 => Single::from_u128(x).value.to_bits(),
+        UnsignedToFloat if to.size() == 4 => Single::from_u128(x).value.to_bits(),
         UnsignedToFloat => Double::from_u128(x).value.to_bits(),
-        FloatResize if to == Type::F32 => {
+        FloatResize if to.size() == 4 => {
             FloatConvert::<Single>::convert(to_double(from, x), &mut false).value.to_bits()
         }
         FloatResize => to_double(from, x).to_bits(),
@@ -94,7 +97,7 @@ pub fn convert(conversion: Conversion, from: Type, to: Type, x: u128) -> u128 {
 }
 
 fn to_double(ty: Type, x: u128) -> Double {
-    if ty == Type::F32 { Single::from_bits(x).convert(&mut false).value } else { Double::from_bits(x) }
+    if ty.size() == 4 { Single::from_bits(x).convert(&mut false).value } else { Double::from_bits(x) }
 }
 
 fn float_binary<F: Float>(op: BinaryOp, x: u128, y: u128) -> u128 {

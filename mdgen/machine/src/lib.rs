@@ -4,7 +4,9 @@
 //! statics; a description read at run time leaks its tables, so one type serves both.
 
 pub mod bake;
+pub mod convention;
 pub mod facts;
+pub mod grammar;
 pub mod isa;
 pub mod layout;
 pub mod machine;

@@ -1,12 +1,13 @@
 //! The IR's operators. `fold` gives their meaning.
 
+use crate::bake::Bake;
 use serde::{Deserialize, Serialize};
 
 /// Declares an operator enum with the names that the IR's text form uses.
 macro_rules! operators {
     ($(#[$outer:meta])* $name:ident { $($(#[$inner:meta])* $variant:ident = $text:literal,)* }) => {
         $(#[$outer])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, Bake)]
         pub enum $name { $($(#[$inner])* $variant,)* }
 
         impl $name {
@@ -118,6 +119,10 @@ impl BinaryOp {
         matches!(self, BinaryOp::Shl | BinaryOp::LShr | BinaryOp::AShr)
     }
 
+    pub fn is_float(self) -> bool {
+        (BinaryOp::FAdd..=BinaryOp::FDiv).contains(&self)
+    }
+
     pub fn is_division(self) -> bool {
         matches!(self, BinaryOp::SDiv | BinaryOp::UDiv | BinaryOp::SRem | BinaryOp::URem)
     }
@@ -125,6 +130,13 @@ impl BinaryOp {
     /// Whether the result is twice as wide as the operands.
     pub fn doubles(self) -> bool {
         matches!(self, BinaryOp::SMulWide | BinaryOp::UMulWide | BinaryOp::Pair)
+    }
+}
+
+impl Conversion {
+    /// Whether it reads or yields a float's value, not just its bits.
+    pub fn is_float(self) -> bool {
+        (Conversion::FloatToSigned..=Conversion::FloatResize).contains(&self)
     }
 }
 

@@ -12,7 +12,9 @@ pub struct Machine {
     pub digest: u64,
     /// The description and then the files that it names, as name and text.
     pub files: &'static [(&'static str, &'static str)],
+    /// With the macros of a hosted program; see `layout_for`.
     pub layout: DataLayout,
+    pub bare_macros: &'static [(&'static str, &'static str)],
     pub isa: Isa,
     pub system: System,
     pub assembly: Assembly,
@@ -63,6 +65,13 @@ pub enum Environment {
 }
 
 impl Machine {
+    pub fn layout_for(&self, environment: Environment) -> DataLayout {
+        match environment {
+            Environment::Hosted => self.layout,
+            Environment::Bare => DataLayout { macros: self.bare_macros, ..self.layout },
+        }
+    }
+
     /// The members that a program for this environment can use.
     pub fn members_for(&self, environment: Environment) -> impl Iterator<Item = &'static Member> + use<> {
         self.members.iter().filter(move |member| member.environment.is_none_or(|own| own == environment))

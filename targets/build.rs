@@ -1,0 +1,29 @@
+//! Bakes every description in `md/` into Rust statics.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+use tilecc_machine::bake::Bake;
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    println!("cargo::rerun-if-changed=../md");
+    let mut paths: Vec<PathBuf> =
+        fs::read_dir("../md")?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<_>>()?;
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "md"));
+    paths.sort();
+    // Messages and members name a description by its path from the top of the repository.
+    let out = Path::new(&env::var("OUT_DIR")?).join("machines.rs");
+    env::set_current_dir("..")?;
+    let mut machines = Vec::new();
+    for path in &paths {
+        match tilecc_mdgen::load(path.strip_prefix("..")?) {
+            Ok(machine) => machines.push(machine),
+            Err(error) => {
+                eprintln!("{error}");
+                std::process::exit(1);
+            }
+        }
+    }
+    let mut text = String::from("&");
+    machines[..].bake(&mut text);
+    Ok(fs::write(out, text)?)
+}

@@ -1,4 +1,7 @@
-//! Bakes every description in `md/` into Rust statics.
+//! Bakes every description in `md/` into Rust statics, and indexes the runtime library.
+
+#[path = "build/runtime.rs"]
+mod runtime;
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};
@@ -6,6 +9,8 @@ use tilecc_machine::bake::Bake;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=../md");
+    println!("cargo::rerun-if-changed=runtime");
+    fs::write(Path::new(&env::var("OUT_DIR")?).join("runtime.rs"), runtime::tables()?)?;
     let mut paths: Vec<PathBuf> =
         fs::read_dir("../md")?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<_>>()?;
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "md"));

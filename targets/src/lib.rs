@@ -1,5 +1,7 @@
 //! The built-in machines, which `build.rs` bakes from the descriptions in `md/`.
 
+pub mod runtime;
+
 use tilecc_machine::Machine;
 
 /// In the order of their names.

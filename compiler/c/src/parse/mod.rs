@@ -179,7 +179,7 @@ impl Parser<'_> {
         };
         let mut depth: i32 =
             if self.check.report.stopped { 0 } else { self.tokens[start..self.at].iter().map(nesting).sum() };
-        while !self.is(Kind::End) && !(self.is(Kind::RightBrace) && depth <= 0 && self.at > start) {
+        while !self.is(Kind::End) && (!self.is(Kind::RightBrace) || depth > 0 || self.at == start) {
             let token = self.advance();
             depth += nesting(&token);
             let ends_block = token.kind == Kind::RightBrace

@@ -21,7 +21,9 @@ pub fn tables() -> io::Result<String> {
     }
     symbols.sort();
     symbols.dedup();
-    Ok(format!("static FILES: &[(&str, &[u8])] = &[{files}];\nstatic SYMBOLS: &[(&str, usize)] = &{symbols:?};\n"))
+    Ok(format!(
+        "static FILES: &[(&str, &[u8])] = &[{files}];\nstatic SYMBOLS: &[(&str, usize)] = &{symbols:?};\n"
+    ))
 }
 
 fn collect(folder: &Path, paths: &mut Vec<String>) -> io::Result<()> {
@@ -44,7 +46,13 @@ fn outline(mut text: &str) -> Vec<&str> {
     while let Some(first) = text.chars().next() {
         let unescaped = |end: char| {
             let mut escaped = false;
-            text[1..].find(|letter| { let is_end = !escaped && letter == end; escaped = !escaped && letter == '\\'; is_end }).map(|at| at + 2)
+            text[1..]
+                .find(|letter| {
+                    let is_end = !escaped && letter == end;
+                    escaped = !escaped && letter == '\\';
+                    is_end
+                })
+                .map(|at| at + 2)
         };
         let skipped = match first {
             '#' => unescaped('\n'),
@@ -53,7 +61,8 @@ fn outline(mut text: &str) -> Vec<&str> {
             '/' if text.starts_with("/*") => text.find("*/").map(|at| at + 2),
             _ => first.is_whitespace().then_some(1),
         };
-        let length = skipped.unwrap_or(text.find(|letter| !is_word(letter)).unwrap_or(text.len()).max(first.len_utf8()));
+        let length = skipped
+            .unwrap_or(text.find(|letter| !is_word(letter)).unwrap_or(text.len()).max(first.len_utf8()));
         if skipped.is_none() {
             tokens.extend((braces == 0).then_some(&text[..length]));
             braces += i32::from(first == '{') - i32::from(first == '}');
@@ -82,7 +91,10 @@ fn definitions(source: &str) -> Vec<String> {
         let is_body = token == "{" && tokens[end - 1] == ")";
         if token == ";" || is_body {
             let declaration = &tokens[start..=end];
-            if !declaration.iter().any(|word| matches!(*word, "static" | "extern" | "typedef" | "_Static_assert")) {
+            if !declaration
+                .iter()
+                .any(|word| matches!(*word, "static" | "INLINE" | "extern" | "typedef" | "_Static_assert"))
+            {
                 declared(declaration, is_body, &mut names);
             }
             start = end + 1;

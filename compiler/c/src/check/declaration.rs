@@ -62,7 +62,9 @@ impl Checker<'_> {
             _ if specifiers.is_thread_local && (is_automatic || is_function) => {
                 Some("cannot be thread-local, as it is not a static variable")
             }
-            _ if self.unit.types.is_void(ty) && storage != Storage::Extern => Some("cannot have type `void`"),
+            _ if self.unit.types.is_void(ty) && (storage != Storage::Extern || declaration.defines) => {
+                Some("cannot have type `void`")
+            }
             _ if !is_automatic && !is_function && self.unit.types.has_variable_size(ty) => {
                 Some("is static, so it needs a constant size")
             }

@@ -252,6 +252,17 @@ impl Checker<'_> {
                     }
                     value
                 }
+                Kind::Array(element, _)
+                    if types.is_integer(element)
+                        && types.is_array(self.ty(value))
+                        && self.string_bytes(value).is_some() =>
+                {
+                    self.fault(
+                        position,
+                        format!("this string cannot initialize an array of `{}`", self.spell(element)),
+                    );
+                    break;
+                }
                 Kind::Array(..) if state.levels.len() == 1 => {
                     self.wrong_type(value, "an array needs a list in braces or a fitting string");
                     state.ty = Type::ERROR;

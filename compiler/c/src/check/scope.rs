@@ -62,6 +62,19 @@ impl Checker<'_> {
             let name = self.names.intern(name.as_bytes());
             self.bind(name, Binding::Typedef(ty));
         }
+        // Before C23 these are not reserved. They belong to no scope, so any declaration replaces them.
+        if self.options.standard.gnu && self.options.standard.year >= 2017 {
+            let start = Position(0);
+            let constants = [
+                ("true", self.truth_literal(true, start)),
+                ("false", self.truth_literal(false, start)),
+                ("nullptr", self.null_pointer(start)),
+            ];
+            let meanings = constants.map(|(name, value)| (name, Binding::Constant(value)));
+            for (name, binding) in meanings.into_iter().chain([("bool", Binding::Typedef(Type::BOOL))]) {
+                self.scopes.ordinary.set(self.names.intern(name.as_bytes()), (binding, u32::MAX));
+            }
+        }
     }
 
     pub fn at_file_scope(&self) -> bool {
@@ -71,6 +84,11 @@ impl Checker<'_> {
     #[inline]
     pub fn look_up(&self, name: Name) -> Binding {
         self.scopes.ordinary.get(name).0
+    }
+
+    /// Whether the name means something only because C23 would say so.
+    pub fn is_borrowed(&self, name: Name) -> bool {
+        self.scopes.ordinary.get(name).1 == u32::MAX
     }
 
     /// The meaning that the innermost scope itself gave the name.

@@ -123,13 +123,23 @@ impl Parser<'_> {
         result.map(|()| list)
     }
 
+    /// Whether this is the `(bool, x) int bool;` of an old-style definition.
+    fn starts_names_with_borrowed(&self) -> bool {
+        let is_listed = |token: &&crate::token::Token| matches!(token.kind, Kind::Identifier | Kind::Comma);
+        self.check.is_borrowed(self.token.name) && {
+            let length = self.tokens[self.at..].iter().take_while(is_listed).count();
+            let next = self.peek(length + 1);
+            next.kind != Kind::Attribute && (next.kind.starts_declaration() || self.is_typedef_name(next))
+        }
+    }
+
     fn parameter_list(&mut self, list: &mut Parameters) -> Result<()> {
         if self.is(Kind::RightParen) {
             list.old_style = self.check.options.standard.year < 2023;
             return Ok(());
         }
         if self.is(Kind::Identifier)
-            && !self.is_typedef_name(self.token)
+            && (!self.is_typedef_name(self.token) || self.starts_names_with_borrowed())
             && matches!(self.peek(1).kind, Kind::Comma | Kind::RightParen)
         {
             list.old_style = true;

@@ -305,7 +305,9 @@ impl Parser<'_> {
     }
 
     fn is_built_in_callee(&self, name: Name) -> bool {
-        self.check.look_up(name) == Binding::None || self.check.is_always_builtin(name)
+        self.check.look_up(name) == Binding::None
+            || self.check.is_borrowed(name)
+            || self.check.is_always_builtin(name)
     }
 
     fn undeclared_call(&mut self) -> Result<ExprId> {

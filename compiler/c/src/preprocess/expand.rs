@@ -188,7 +188,7 @@ impl Preprocessor<'_> {
     fn substitute(&mut self, body: Range<usize>, call: &mut Call, output: &mut Vec<Token>) {
         let (mut at, mut pasting) = (body.start, false);
         while at < body.end {
-            let token = Token { position: call.position, ..self.macros.tokens[at] };
+            let mut token = Token { position: call.position, ..self.macros.tokens[at] };
             at += 1;
             let (start, index) = (output.len(), token.name.0 as usize);
             match token.kind {
@@ -207,6 +207,8 @@ impl Preprocessor<'_> {
                         && output[start - 1].kind == Kind::Comma
                     {
                         pasting = false;
+                        token.flags |=
+                            call.tokens[range.clone()].first().map_or(0, |first| first.flags & SPACE);
                         if call.variadic_absent {
                             output[start - 1].kind = Kind::Placemarker;
                         }

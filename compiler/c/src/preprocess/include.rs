@@ -51,8 +51,12 @@ pub struct HeaderName {
 
 #[derive(Clone)]
 enum Folder {
-    Disk { path: PathBuf, system: bool },
-    BuiltIn,
+    Disk {
+        path: PathBuf,
+        system: bool,
+    },
+    /// With the path of a folder among the built-in files, which is empty or ends in a slash.
+    BuiltIn(String),
 }
 
 struct Header {
@@ -92,7 +96,7 @@ impl Headers {
             disk(&options.quote_folders, false),
             disk(&options.include_folders, false),
             disk(&options.system_folders, true),
-            Vec::from_iter(options.built_in_headers.then_some(Folder::BuiltIn)),
+            Vec::from_iter(options.built_in_headers.then_some(Folder::BuiltIn(String::new()))),
             disk(&options.last_folders, true),
         ];
         Headers {
@@ -115,6 +119,17 @@ fn folder_of(path: &Path, system: bool) -> Folder {
     Folder::Disk { path: path.parent().unwrap_or(Path::new("")).into(), system }
 }
 
+fn built_in_folder_of(path: &str) -> Folder {
+    Folder::BuiltIn(path.trim_end_matches(|letter| letter != '/').into())
+}
+
+fn built_in_path(folder: &str, name: &str) -> String {
+    match (name.strip_prefix("../"), folder.strip_suffix('/')) {
+        (Some(name), Some(folder)) => built_in_path(folder.trim_end_matches(|letter| letter != '/'), name),
+        _ => format!("{folder}{name}"),
+    }
+}
+
 impl Preprocessor<'_> {
     fn text(&self, bytes: Vec<u8>) -> Rc<Text> {
         Text::new(bytes, self.options.trigraphs && self.options.language == Language::C)
@@ -123,7 +138,7 @@ impl Preprocessor<'_> {
     /// Opens the source, and above it the text that defines the predefined macros.
     pub(super) fn open_source(&mut self, path: &Path, source: Vec<u8>) {
         let (name, text) = (path.to_string_lossy(), self.text(source));
-        let folder = if name.starts_with("<tilecc/") { Folder::BuiltIn } else { folder_of(path, false) };
+        let folder = name.strip_prefix("<tilecc/").map_or_else(|| folder_of(path, false), built_in_folder_of);
         self.lexer = Lexer::new(text.clone(), self.report.sources.add(&name, text.clone(), false));
         self.check_text(&text);
         self.file.header = Some(self.headers.add(name.into(), folder, text));
@@ -288,7 +303,7 @@ impl Preprocessor<'_> {
         for (folder, next_folder) in self.search_path(header, next) {
             let name = match &folder {
                 Folder::Disk { path, .. } => path.join(&header.name).to_string_lossy().into_owned(),
-                Folder::BuiltIn => format!("<tilecc/{}>", header.name),
+                Folder::BuiltIn(folder) => format!("<tilecc/{}>", built_in_path(folder, &header.name)),
             };
             let found = match self.headers.by_name.get(&name) {
                 Some(&known) => known,
@@ -298,7 +313,10 @@ impl Preprocessor<'_> {
                             self.read(Path::new(&name), system, header.position)?,
                             folder_of(Path::new(&name), system),
                         ),
-                        Folder::BuiltIn => (self.files.built_in(&header.name).map(<[u8]>::to_vec), folder),
+                        Folder::BuiltIn(folder) => {
+                            let path = built_in_path(&folder, &header.name);
+                            (self.files.built_in(&path).map(<[u8]>::to_vec), built_in_folder_of(&path))
+                        }
                     };
                     let found = bytes
                         .map(|bytes| self.text(bytes))

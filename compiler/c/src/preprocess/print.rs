@@ -3,7 +3,7 @@
 use super::Preprocessed;
 use crate::names::Names;
 use crate::source::{Location, Position, Sources};
-use crate::token::{Kind, LINE_START, PASTE, SPACE, STRINGIZE, Token};
+use crate::token::{EXPANDED, Kind, LINE_START, PASTE, SPACE, STRINGIZE, Token};
 use crate::{lexer, literal};
 use smallvec::SmallVec;
 
@@ -114,7 +114,7 @@ pub fn print(
         // A macro's call and what follows it never lie side by side in the source.
         let were_adjacent = || {
             previous.position.0 + previous.spelling(names).len() as u32 == token.position.0
-                && !previous.has(crate::token::EXPANDED)
+                && (previous.flags | token.flags) & EXPANDED == 0
         };
         if printer.at_line_start() {
             printer.text.resize(printer.text.len() + column.min(200), b' ');

@@ -21,7 +21,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut machines = Vec::new();
     for path in &paths {
         match tilecc_mdgen::load(path.strip_prefix("..")?) {
-            Ok(machine) => machines.push(machine),
+            Ok(machine) => {
+                machines.push(&*Box::leak(Box::new(tilecc_machine::Machine { built_in: true, ..*machine })))
+            }
             Err(error) => {
                 eprintln!("{error}");
                 std::process::exit(1);

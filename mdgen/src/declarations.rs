@@ -48,6 +48,8 @@ pub struct Declarations<'a> {
     pub has_format: bool,
     pub name: Option<&'static str>,
     clock: u64,
+    elf_machine: u16,
+    views: Vec<Node<'a>>,
     pub big_endian: bool,
     char_is_unsigned: bool,
     types: [Option<Scalar>; TYPES.len()],
@@ -85,6 +87,8 @@ impl<'a> Declarations<'a> {
                 return Err(first.error(format!("this tilecc reads descriptions of format {FORMAT}")));
             }
             Rule::machine_name => self.name = Some(leak_str(first.text())),
+            Rule::elf => self.elf_machine = first.number_in(0..=0xFFFF)? as u16,
+            Rule::view => self.views.push(first),
             Rule::clock => self.clock = first.number()? as u64,
             Rule::endian => self.big_endian = first.choice(&[("little", false), ("big", true)])?,
             Rule::char_sign => {
@@ -327,6 +331,7 @@ impl<'a> Declarations<'a> {
     pub fn assembly(&self, macros: Option<(&'static str, &'static str)>) -> Assembly {
         Assembly {
             style: self.style.unwrap_or(Style::Operands),
+            elf_machine: self.elf_machine,
             comment: self.comment.unwrap_or(";"),
             symbol_prefix: self.prefix,
             directives: leak(self.directives.iter().copied()),
@@ -364,7 +369,24 @@ impl<'a> Declarations<'a> {
                 }
             }
         }
+        let mut views = Vec::new();
+        for view in &self.views {
+            let name = leak_str(view.text());
+            let function = |name: &str, count: usize| {
+                let found = self.functions.get(name).filter(|function| function.parameters.len() == count);
+                let found = found.ok_or_else(|| {
+                    view.error(format!("expected a function `{name}` with {count} parameters"))
+                })?;
+                lower(&found.parameters, &found.body)
+            };
+            views.push(tilecc_machine::system::View {
+                name,
+                get: function(name, 0)?,
+                set: function(&format!("set_{name}"), 1)?,
+            });
+        }
         Ok(System {
+            views: leak(views),
             code_space: spaces.iter().position(|space| space.name == "code").unwrap_or(0) as u8,
             spaces: leak(spaces),
             tables: leak(self.tables.iter().copied()),

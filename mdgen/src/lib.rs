@@ -94,6 +94,7 @@ pub fn build(
 
     let machine = Machine {
         name: declared.name.unwrap_or_default(),
+        built_in: false,
         digest: hasher.finish(),
         files: leak(files),
         layout: declared.layout().map_err(|statement| lacks(&statement))?,

@@ -2,6 +2,7 @@
 //!
 //! Invariant: printing a unit and parsing the text gives a unit that assembles to the same bytes.
 
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use tilecc_machine::isa::OperationId;
 
@@ -22,7 +23,7 @@ pub struct Unit {
 }
 
 /// An index into `Unit::symbols`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct SymbolId(pub u32);
 
 /// A name that an `Item::Label` or an alias defines, or else another file does.
@@ -33,7 +34,7 @@ pub struct Symbol {
     pub binding: Binding,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Binding {
     Local,
     Global,
@@ -55,7 +56,7 @@ pub struct Chunk {
     pub items: Vec<Item>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Section {
     Code,
     Constants,
@@ -69,6 +70,8 @@ pub enum Item {
     Instruction(Instruction),
     Bytes(Vec<u8>),
     Zeros(u64),
+    /// Zeros up to a multiple of this power of two.
+    Align(u32),
     /// A value of `size` bytes, in the machine's byte order.
     Data {
         size: u8,
@@ -93,7 +96,7 @@ pub enum Item {
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Instruction {
     pub operation: OperationId,
     /// One for each hole in the operation's syntax. A register is its number in the hole's class, and
@@ -102,7 +105,7 @@ pub struct Instruction {
 }
 
 /// `plus - minus + addend`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Value {
     pub plus: Option<SymbolId>,
     pub minus: Option<SymbolId>,
@@ -117,4 +120,34 @@ impl Value {
     pub fn symbol(symbol: SymbolId, addend: i64) -> Value {
         Value { plus: Some(symbol), minus: None, addend }
     }
+}
+
+impl Value {
+    /// The number, if no symbol takes part.
+    pub fn constant(&self) -> Option<i64> {
+        (self.plus.is_none() && self.minus.is_none()).then_some(self.addend)
+    }
+
+    pub fn negated(self) -> Value {
+        Value { plus: self.minus, minus: self.plus, addend: self.addend.wrapping_neg() }
+    }
+
+    /// `None` if the sum has two symbols of one sign.
+    pub fn checked_add(mut self, mut other: Value) -> Option<Value> {
+        if self.plus == other.minus {
+            (self.plus, other.minus) = (None, None);
+        }
+        if self.minus == other.plus {
+            (self.minus, other.plus) = (None, None);
+        }
+        let one = |left: Option<SymbolId>, right| left.zip(right).is_none().then_some(left.or(right));
+        let addend = self.addend.wrapping_add(other.addend);
+        Some(Value { plus: one(self.plus, other.plus)?, minus: one(self.minus, other.minus)?, addend })
+    }
+}
+
+/// Whether a local name is one that compilers make up, and so of no use in a symbol table.
+pub fn is_temporary(name: &str) -> bool {
+    let numbered = name.strip_prefix('L').is_some_and(|rest| rest.parse::<u32>().is_ok());
+    name.is_empty() || name.starts_with(".L") || numbered
 }

@@ -33,7 +33,7 @@ pub struct ClassId(pub u8);
 pub struct InstructionId(pub u16);
 
 /// An index into `Isa::operations`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Bake)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Bake, serde::Serialize, serde::Deserialize)]
 pub struct OperationId(pub u32);
 
 /// A register, or with one bit a flag.

@@ -8,6 +8,8 @@ use crate::system::System;
 #[derive(Clone, Copy, Debug, Bake)]
 pub struct Machine {
     pub name: &'static str,
+    /// Files made for any other machine carry its description.
+    pub built_in: bool,
     /// A hash of `files`, for caches and for telling whether two objects suit each other.
     pub digest: u64,
     /// The description and then the files that it names, as name and text.
@@ -25,6 +27,8 @@ pub struct Machine {
 #[derive(Clone, Copy, Debug, Bake)]
 pub struct Assembly {
     pub style: Style,
+    /// The `e_machine` of ELF files.
+    pub elf_machine: u16,
     /// Starts a comment.
     pub comment: &'static str,
     /// Goes before a C name to make its symbol.
@@ -56,7 +60,7 @@ pub struct Member {
     pub line: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Bake)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Bake, serde::Serialize, serde::Deserialize)]
 pub enum Environment {
     /// With arguments, files and an exit status.
     Hosted,

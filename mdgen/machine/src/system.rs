@@ -10,6 +10,7 @@ pub struct System {
     /// The space from which instructions are fetched.
     pub code_space: u8,
     pub tables: &'static [Table],
+    pub views: &'static [View],
     pub traps: &'static [Trap],
     pub hosted: Hosted,
     /// The physical memory map, for bare-metal programs.
@@ -42,6 +43,14 @@ pub struct Table {
     /// A power of two.
     pub length: u32,
     pub bits: u8,
+}
+
+/// A value that is made of several registers, such as a status word.
+#[derive(Clone, Copy, Debug, Bake)]
+pub struct View {
+    pub name: &'static str,
+    pub get: Meaning,
+    pub set: Meaning,
 }
 
 #[derive(Clone, Copy, Debug, Bake)]

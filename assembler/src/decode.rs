@@ -1,0 +1,114 @@
+//! From bytes to instructions, for the disassembler and the emulator.
+
+use smallvec::SmallVec;
+use tilecc_machine::isa::{Instruction, Isa, Piece};
+use tilecc_machine::meaning::mask;
+
+pub struct Decoder {
+    isa: &'static Isa,
+    /// The instructions that can start with each byte, those that need the fewest bytes to tell first.
+    candidates: Vec<SmallVec<[&'static Instruction; 2]>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Decoded {
+    pub instruction: &'static Instruction,
+    /// The bytes that have been fetched, with the first lowest.
+    pub bits: u128,
+    pub address: u64,
+}
+
+/// How many bytes hold the instruction's fixed bits.
+fn telling_bytes(instruction: &Instruction) -> u8 {
+    (128 - instruction.mask.leading_zeros()).div_ceil(8) as u8
+}
+
+impl Decoder {
+    pub fn new(isa: &'static Isa) -> Decoder {
+        let mut candidates = vec![SmallVec::<[&Instruction; 2]>::new(); 256];
+        for instruction in isa.instructions {
+            let (bits, free) = (instruction.bits as u8, !(instruction.mask as u8));
+            // Every subset of the free bits.
+            let subsets =
+                std::iter::successors(Some(free), |&subset| subset.checked_sub(1).map(|less| less & free));
+            subsets.for_each(|subset| candidates[(bits | subset) as usize].push(instruction));
+        }
+        candidates.iter_mut().for_each(|list| list.sort_by_key(|instruction| telling_bytes(instruction)));
+        Decoder { isa, candidates }
+    }
+
+    /// Fetches, by offset and in order, no more bytes than it must: with `whole` all of the instruction's,
+    /// and otherwise its early ones. Gives `None` for bytes that are no instruction.
+    #[inline]
+    pub fn decode<E>(
+        &self,
+        address: u64,
+        whole: bool,
+        mut fetch: impl FnMut(u8) -> Result<u8, E>,
+    ) -> Result<Option<Decoded>, E> {
+        let (mut bits, mut fetched) = (fetch(0)? as u128, 1);
+        for &instruction in &self.candidates[bits as usize] {
+            let mut fetch_to = |count: u8| {
+                while fetched < count {
+                    bits |= (fetch(fetched)? as u128) << (8 * fetched);
+                    fetched += 1;
+                }
+                Ok(bits)
+            };
+            if fetch_to(telling_bytes(instruction))? & instruction.mask == instruction.bits {
+                let bits = fetch_to(if whole { instruction.size } else { instruction.early })?;
+                let decoded = Decoded { instruction, bits, address };
+                return Ok(self.names_registers(&decoded).then_some(decoded));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Decodes the start of `bytes`.
+    pub fn decode_slice(&self, address: u64, bytes: &[u8]) -> Option<Decoded> {
+        self.decode(address, true, |offset| bytes.get(offset as usize).copied().ok_or(())).ok().flatten()
+    }
+
+    /// A field can have more values than its class has registers.
+    #[inline]
+    fn names_registers(&self, decoded: &Decoded) -> bool {
+        self.isa.classes.is_empty()
+            || self.isa.operation(decoded.instruction.operation).holes().enumerate().all(|(index, hole)| {
+                match hole {
+                    Piece::Register(class) => {
+                        (decoded.operand(index) as usize) < self.isa.class(class).members.len()
+                    }
+                    _ => true,
+                }
+            })
+    }
+
+    /// The instruction as assembly. `name` may give a label for an address that it counts from its own.
+    pub fn text(&self, decoded: &Decoded, name: impl Fn(u64) -> Option<String>) -> String {
+        let number = |index: usize, out: &mut String| {
+            let (value, is_target) = (decoded.operand(index), decoded.instruction.fields[index].here != 0);
+            let address = value as u64 & mask(self.isa.word_bits as u32);
+            *out += &match value {
+                _ if is_target => name(address).unwrap_or_else(|| format!("{address:#x}")),
+                -4095..=255 => value.to_string(),
+                _ => format!("{address:#x}"),
+            };
+        };
+        let mut text = String::new();
+        tilecc_syntax::write_instruction(
+            self.isa,
+            decoded.instruction.operation,
+            |index| decoded.operand(index),
+            number,
+            &mut text,
+        );
+        text
+    }
+}
+
+impl Decoded {
+    #[inline]
+    pub fn operand(&self, index: usize) -> i64 {
+        self.instruction.fields[index].decode(self.bits, self.address)
+    }
+}

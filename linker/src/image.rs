@@ -20,6 +20,9 @@ pub struct Image {
     pub lines: Vec<Line>,
     #[serde(skip)]
     pub contributions: Vec<Contribution>,
+    /// Where a raw image's `.sym` file would be.
+    #[serde(skip)]
+    pub symbol_source: Option<std::path::PathBuf>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -63,7 +66,16 @@ impl Image {
         let mut parts = std::array::from_fn(|_| Part { address: end, load_address: end, ..Part::default() });
         parts[0] = Part { address, load_address: address, size: bytes.len() as u64, bytes };
         let (symbols, files, lines, contributions) = Default::default();
-        Image { environment, entry: address, parts, symbols, files, lines, contributions }
+        Image {
+            environment,
+            entry: address,
+            parts,
+            symbols,
+            files,
+            lines,
+            contributions,
+            symbol_source: None,
+        }
     }
 
     pub fn part(&self, section: Section) -> &Part {

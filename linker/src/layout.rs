@@ -324,21 +324,7 @@ impl<'a> Layout<'a> {
             return Err(errors);
         }
         self.parts.iter_mut().zip(all).for_each(|(part, bytes)| part.bytes = bytes);
-        let table_is_read = self.placed.iter().any(|placed| {
-            let mark = MARKS.iter().position(|&name| name == "__relocations").map(|mark| mark as u32);
-            placed.unit.rank == 0
-                && placed
-                    .chunk
-                    .references()
-                    .any(|symbol| Some(self.program.meaning[(placed.unit.base + symbol.0) as usize]) == mark)
-        });
-        match (table_is_read, relocations.is_empty()) {
-            (true, _) => Ok(relocation_table(self.machine, &relocations)),
-            (false, true) => Ok(Vec::new()),
-            (false, false) => Err(vec![Diagnostic::error(
-                "the program holds addresses, and no start-up code reads `__relocations`",
-            )]),
-        }
+        Ok(if self.moves { relocation_table(self.machine, &relocations) } else { Vec::new() })
     }
 
     fn symbols(&self) -> Vec<Symbol> {
@@ -402,7 +388,16 @@ impl<'a> Layout<'a> {
         data.size += table.len() as u64;
         data.bytes.extend(table);
         let entry = entry.or(self.placed.first().map(|placed| placed.address)).unwrap_or(self.areas.0.start);
-        Image { environment, entry, parts: self.parts, symbols, files, lines, contributions }
+        Image {
+            environment,
+            entry,
+            parts: self.parts,
+            symbols,
+            files,
+            lines,
+            contributions,
+            symbol_source: None,
+        }
     }
 }
 

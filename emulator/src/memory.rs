@@ -1,0 +1,100 @@
+//! Physical memory: one host allocation, and what each address in it is.
+
+use crate::LoadError;
+use memmap2::{MmapMut, MmapOptions};
+use tilecc_machine::system::{Region, RegionKind, System};
+
+pub struct Memory {
+    pub bytes: MmapMut,
+    /// The address of the first byte, and how many the guest can address from there.
+    pub start: u64,
+    pub size: u64,
+    /// Where in `bytes` the code space starts.
+    pub code: u64,
+    /// With no regions, all is RAM.
+    pub regions: &'static [Region],
+    /// Addresses wrap around at `size`.
+    repeats: bool,
+    pub stack_floor: u64,
+}
+
+/// What answers to a physical address. Memory is an offset in `Memory::bytes`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Cell {
+    Ram(usize),
+    Rom(usize),
+    /// A region's index, and the offset in it.
+    Device(usize, u64),
+    Nothing,
+}
+
+impl Memory {
+    fn new(start: u64, size: u64, code: u64, regions: &'static [Region]) -> Result<Memory, LoadError> {
+        let length = size.checked_add(code).and_then(|length| usize::try_from(length).ok());
+        let bytes = MmapOptions::new()
+            .len(length.ok_or(LoadError::Unaddressable(size))?)
+            .no_reserve_swap()
+            .map_anon()?;
+        Ok(Memory { bytes, start, size, code, regions, repeats: false, stack_floor: 0 })
+    }
+
+    pub fn hosted(system: &System, size: Option<u64>) -> Result<Memory, LoadError> {
+        let (start, size) = (system.hosted.start, size.unwrap_or(system.hosted.size));
+        if system.spaces.iter().all(|space| start as u128 + size as u128 > 1 << space.bits.min(63)) {
+            return Err(LoadError::Unaddressable(size));
+        }
+        Memory::new(start, size, if system.hosted.separate_code { size } else { 0 }, &[])
+    }
+
+    pub fn mapped(system: &System) -> Result<Memory, LoadError> {
+        let end = system.regions.iter().map(|region| region.start + region.size).max();
+        Memory::new(0, end.unwrap_or(0), 0, system.regions)
+    }
+
+    /// For tests of single instructions: plain RAM, as large as any of the machine's, at every address.
+    pub fn repeating(system: &System) -> Result<Memory, LoadError> {
+        let size = system.regions.iter().map(|region| region.size).fold(system.hosted.size, u64::max);
+        Ok(Memory { repeats: true, ..Memory::new(0, size.next_power_of_two(), 0, &[])? })
+    }
+
+    /// What lies at `size` bytes from a physical address, if it is all one thing.
+    #[inline]
+    pub fn cell(&self, is_code: bool, address: u64, size: u64) -> Cell {
+        let offset = if self.repeats { address & (self.size - 1) } else { address.wrapping_sub(self.start) };
+        if offset > self.size || size > self.size - offset {
+            return Cell::Nothing;
+        }
+        if self.regions.is_empty() {
+            return Cell::Ram((offset + if is_code { self.code } else { 0 }) as usize);
+        }
+        let holds = |region: &Region| region.start <= offset && offset + size <= region.start + region.size;
+        self.regions.iter().position(holds).map_or(Cell::Nothing, |index| match self.regions[index].kind {
+            RegionKind::Ram => Cell::Ram(offset as usize),
+            RegionKind::Rom => Cell::Rom(offset as usize),
+            RegionKind::Device(_) => Cell::Device(index, offset - self.regions[index].start),
+        })
+    }
+
+    /// Memory as a loader or a host service sees it.
+    pub fn slice(&mut self, is_code: bool, address: u64, size: u64) -> Option<&mut [u8]> {
+        match self.cell(is_code, address, size) {
+            _ if size == 0 => Some(&mut []),
+            Cell::Ram(offset) | Cell::Rom(offset) => Some(&mut self.bytes[offset..][..size as usize]),
+            _ => None,
+        }
+    }
+}
+
+#[inline]
+pub fn number(bytes: &[u8], big_endian: bool) -> u64 {
+    let add = |value: u64, &byte: &u8| value << 8 | byte as u64;
+    if big_endian { bytes.iter().fold(0, add) } else { bytes.iter().rev().fold(0, add) }
+}
+
+#[inline]
+pub fn put_number(bytes: &mut [u8], value: u64, big_endian: bool) {
+    match big_endian {
+        true => bytes.copy_from_slice(&value.to_be_bytes()[8 - bytes.len()..]),
+        false => bytes.copy_from_slice(&value.to_le_bytes()[..bytes.len()]),
+    }
+}

@@ -1,0 +1,287 @@
+//! `tilecc run`.
+
+use crate::failure::{Failure, Outcome, show};
+use crate::files;
+use crate::target::{DEFAULT_TARGET, TargetOptions};
+use rustc_hash::FxHashMap;
+use std::ffi::OsString;
+use std::io::{BufWriter, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use tilecc_assembler::elf::SCRIPT;
+use tilecc_diagnostics::{Diagnostic, Place};
+use tilecc_emulator::{Emulator, Program, Segment, Stop, World};
+use tilecc_linker::{Format, Image};
+use tilecc_machine::system::RegionKind;
+use tilecc_machine::{Environment, Machine};
+use tilecc_syntax::Section;
+
+const FAULT_STATUS: u8 = 139;
+const STEP_LIMIT_STATUS: u8 = 124;
+const PROFILE_ROWS: usize = 25;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    pub target: TargetOptions,
+    #[command(flatten)]
+    pub options: RunOptions,
+    /// The program, and then its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "FILE")]
+    pub command: Vec<OsString>,
+}
+
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct RunOptions {
+    /// At exit, print the counts of instructions, cycles, loads and stores
+    #[arg(long)]
+    pub stats: bool,
+    /// Stop after so many instructions
+    #[arg(long, value_name = "N")]
+    pub max_steps: Option<u64>,
+    /// The size of a hosted program's memory; K, M and G are understood
+    #[arg(long, value_name = "BYTES", value_parser = byte_count)]
+    pub memory: Option<u64>,
+    /// Do not compile guest code to host code
+    #[arg(long)]
+    pub interpret: bool,
+    /// Print each instruction, with the registers that it changes
+    #[arg(long)]
+    pub trace: bool,
+    /// At exit, print the cycles by function and by source line
+    #[arg(long)]
+    pub profile: bool,
+    /// The folder of PNG files that the program can read
+    #[arg(long, value_name = "DIR")]
+    pub input_frames: Option<PathBuf>,
+    /// The folder for each frame's text, bytes, image and sound
+    #[arg(long, value_name = "DIR")]
+    pub output_frames: Option<PathBuf>,
+}
+
+fn byte_count(text: &str) -> Result<u64, &'static str> {
+    let digits = text.trim_end_matches(['k', 'K', 'm', 'M', 'g', 'G']);
+    let power = ["", "K", "M", "G"].iter().position(|unit| unit.eq_ignore_ascii_case(&text[digits.len()..]));
+    let count = tilecc_syntax::template::number(digits)
+        .zip(power)
+        .and_then(|(count, power)| (count as u64).checked_mul(1 << (10 * power)));
+    count.filter(|&count| count > 0).ok_or("expected a number of bytes, such as 65536 or 64M")
+}
+
+pub fn main(arguments: &Arguments) -> Outcome {
+    let path = Path::new(&arguments.command[0]);
+    let (machine, image) = read_image(&arguments.target, path, &files::read(path)?)?;
+    execute(machine, &image, &arguments.options, &arguments.command)
+}
+
+/// An executable, or else raw bytes in the format that the extension says.
+pub fn read_image(
+    target: &TargetOptions,
+    path: &Path,
+    bytes: &[u8],
+) -> Result<(&'static Machine, Image), Failure> {
+    let (name, extension) = (path.to_string_lossy(), path.extension().unwrap_or_default().to_string_lossy());
+    let machine = target.for_file(bytes)?;
+    if bytes.starts_with(SCRIPT) || bytes.starts_with(b"\x7fELF") {
+        let machine = machine.map_or_else(|| target.or(DEFAULT_TARGET), Ok)?;
+        return Ok((machine, Image::read(machine, &name, bytes)?));
+    }
+    let machine = match machine {
+        Some(machine) => machine,
+        None if extension == "b" => target.or(DEFAULT_TARGET)?,
+        None => {
+            return Err(Failure::Usage(format!(
+                "{name} is not an executable; for a raw image, give --target or --md"
+            )));
+        }
+    };
+    let system = &machine.system;
+    let (environment, start) = match system.region(RegionKind::Rom).or(system.region(RegionKind::Ram)) {
+        Some(region) => (Environment::Bare, region.start),
+        None => (Environment::Hosted, if system.hosted.relocatable { 0 } else { system.hosted.start }),
+    };
+    let format =
+        Format::for_extension(&extension).or(bytes.starts_with(b"v2.0 raw").then_some(Format::Logisim));
+    let mut image = Image::raw(
+        environment,
+        start,
+        tilecc_linker::read_rom(&name, format.unwrap_or(Format::Binary), start, bytes)?,
+    );
+    image.symbol_source = Some(path.with_extension("sym"));
+    Ok((machine, image))
+}
+
+/// Loads an image. `command` is the program's name and its arguments.
+pub fn start<'w>(
+    machine: &'static Machine,
+    image: &Image,
+    options: &RunOptions,
+    command: &[OsString],
+    world: World<'w>,
+) -> Result<Emulator<'w>, Failure> {
+    let arguments: Vec<u8> = command.iter().flat_map(|word| [word.as_bytes(), b"\0"].concat()).collect();
+    let variables =
+        std::env::vars_os().map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes(), b"\0"].concat());
+    // A small machine cannot spare the room for a large environment.
+    let mut room = (options.memory.unwrap_or(machine.system.hosted.size) / 32) as usize;
+    let variables: Vec<u8> = variables
+        .filter(|entry| room.checked_sub(entry.len()).map(|left| room = left).is_some())
+        .flatten()
+        .collect();
+    let segments = image.parts.iter().enumerate().filter(|(_, part)| !part.bytes.is_empty());
+    let zeroed = image.part(Section::Zeroed);
+    let program = Program {
+        environment: image.environment,
+        entry: image.entry,
+        segments: segments
+            .map(|(index, part)| Segment {
+                address: part.load_address,
+                bytes: &part.bytes,
+                is_code: index == 0,
+            })
+            .collect(),
+        end: zeroed.address + zeroed.size,
+        // A raw image may keep a stack anywhere in itself.
+        stack_floor: if image.symbols.is_empty() { 0 } else { image.part(Section::Data).address },
+        arguments: &arguments,
+        variables: &variables,
+        memory: options.memory,
+    };
+    if let Some(folder) =
+        options.input_frames.iter().chain(&options.output_frames).find(|folder| !folder.is_dir())
+    {
+        return Err(Failure::input(format!("{} is not a folder", folder.display())));
+    }
+    let world = world.with_frames(options.input_frames.clone(), options.output_frames.clone());
+    Emulator::load(machine, &program, world).map_err(|error| Failure::input(error.to_string()))
+}
+
+pub fn execute(
+    machine: &'static Machine,
+    image: &Image,
+    options: &RunOptions,
+    command: &[OsString],
+) -> Outcome {
+    let mut emulator = start(machine, image, options, command, World::standard())?;
+    let (limit, base) = (options.max_steps.unwrap_or(u64::MAX), emulator.image_base());
+    let mut cycles = FxHashMap::default();
+    let stop = match options.trace || options.profile {
+        true => watch(machine, &mut emulator, &with_symbols(image), options, &mut cycles),
+        false => emulator.run(limit),
+    };
+    let stop = emulator
+        .world
+        .finish()
+        .err()
+        .filter(|error| error.kind() != std::io::ErrorKind::BrokenPipe)
+        .map_or(stop, |error| Stop::HostError(error.to_string()));
+    let report = |message: String, address: u64| {
+        let (image, offset) = (with_symbols(image), address.wrapping_sub(base));
+        let function =
+            image.function_at(offset).map(|symbol| format!(" in `{}`", symbol.name)).unwrap_or_default();
+        let error = Diagnostic::error(format!("{message}, at {address:#x}{function}"));
+        show(&[image
+            .line_at(offset)
+            .into_iter()
+            .fold(error, |error, (file, line)| error.at(Place::line(file, line, &[])))]);
+    };
+    let status = match stop {
+        Stop::Exit(status) => status,
+        Stop::HostError(message) => return Err(Failure::input(message)),
+        Stop::Fault { address, cause } => {
+            report(format!("guest fault: {cause}"), address);
+            FAULT_STATUS
+        }
+        Stop::StepLimit => {
+            report(format!("stopped after {limit} instructions"), emulator.pc());
+            STEP_LIMIT_STATUS
+        }
+    };
+    if options.profile {
+        eprint!("{}", profile(&with_symbols(image), &cycles));
+    }
+    if options.stats {
+        let tilecc_emulator::Counts { instructions, cycles, loads, stores } = emulator.counts;
+        eprintln!("instructions: {instructions}\ncycles: {cycles}\nloads: {loads}\nstores: {stores}");
+    }
+    Ok(status)
+}
+
+/// A raw image's symbols are read only when something needs them.
+pub fn with_symbols(image: &Image) -> std::borrow::Cow<'_, Image> {
+    let mut image = std::borrow::Cow::Borrowed(image);
+    if let Some(Ok(text)) = image.symbol_source.as_ref().map(std::fs::read) {
+        image.to_mut().read_symbol_file(&String::from_utf8_lossy(&text));
+    }
+    image
+}
+
+/// Single-steps, adding up the cycles at each address of the image.
+fn watch(
+    machine: &Machine,
+    emulator: &mut Emulator,
+    image: &Image,
+    options: &RunOptions,
+    cycles: &mut FxHashMap<u64, u64>,
+) -> Stop {
+    let (base, isa) = (emulator.image_base(), &machine.isa);
+    let label = |address: u64| {
+        let offset = address.wrapping_sub(base);
+        let function = image.function_at(offset)?;
+        Some(if offset == function.address {
+            function.name.clone()
+        } else {
+            format!("{}+{}", function.name, offset - function.address)
+        })
+    };
+    let mut out = BufWriter::new(std::io::stderr());
+    while emulator.counts.instructions < options.max_steps.unwrap_or(u64::MAX) {
+        let (address, before) = (emulator.pc(), emulator.counts.cycles);
+        let traced = options
+            .trace
+            .then(|| (emulator.next_text(label).unwrap_or_default(), emulator.registers().to_vec()));
+        let outcome = emulator.step();
+        *cycles.entry(address.wrapping_sub(base)).or_default() += emulator.counts.cycles - before;
+        if let Some((text, old)) = traced {
+            let mut line = format!(
+                "{address:04x} {:24} {:28}",
+                label(address).unwrap_or_default(),
+                text.replace('\t', " ")
+            );
+            for (index, (new, old)) in emulator.registers().iter().zip(old).enumerate() {
+                line.extend(
+                    (*new != old && index != isa.pc.0 as usize)
+                        .then(|| format!(" {}={new:#x}", isa.registers[index].name)),
+                );
+            }
+            line.extend(emulator.operand_stack(1).first().map(|top| format!(" top={top:#x}")));
+            if writeln!(out, "{}", line.trim_end()).is_err() {
+                return Stop::Exit(141);
+            }
+        }
+        if let Err(stop) = outcome {
+            return stop;
+        }
+    }
+    Stop::StepLimit
+}
+
+fn profile(image: &Image, cycles: &FxHashMap<u64, u64>) -> String {
+    let total = cycles.values().sum::<u64>().max(1);
+    let table = |heading: &str, key: &dyn Fn(u64) -> Option<String>| {
+        let mut sums: FxHashMap<String, u64> = FxHashMap::default();
+        for (&address, &count) in cycles {
+            key(address).into_iter().for_each(|key| *sums.entry(key).or_default() += count);
+        }
+        let mut rows: Vec<_> = sums.into_iter().map(|(key, count)| (std::cmp::Reverse(count), key)).collect();
+        rows.sort_unstable();
+        let heading = rows.first().map(|_| format!("{:>14} {:>6}  {heading}\n", "cycles", "%"));
+        let row = |(std::cmp::Reverse(count), key): &(std::cmp::Reverse<u64>, String)| {
+            format!("{count:14} {:6.2}  {key}\n", 100.0 * *count as f64 / total as f64)
+        };
+        heading.into_iter().chain(rows.iter().take(PROFILE_ROWS).map(row)).collect::<String>()
+    };
+    table("function", &|address| {
+        Some(image.function_at(address).map_or("(unknown)", |symbol| &symbol.name).into())
+    }) + &table("line", &|address| image.line_at(address).map(|(file, line)| format!("{file}:{line}")))
+}

@@ -1,0 +1,6 @@
+//! The commands: all that touches the command line, the environment and the terminal.
+
+pub mod commands;
+pub mod failure;
+pub mod files;
+pub mod target;

@@ -1,0 +1,4 @@
+//! Tests of the whole toolchain, in one binary.
+
+mod assembly;
+mod descriptions;

@@ -1,0 +1,28 @@
+//! Facts about one function. Each is a snapshot.
+
+mod alias;
+mod summary;
+mod uses;
+
+pub use alias::{Aliases, Object, Place};
+pub use summary::Summary;
+pub use uses::{Homes, Users, as_offset, homes};
+
+use tilecc_ir::Function;
+use tilecc_ir::analysis::{Cfg, Dominators, Loops};
+
+/// The control-flow analyses, together.
+pub struct Shape {
+    pub cfg: Cfg,
+    pub dominators: Dominators,
+    pub loops: Loops,
+}
+
+impl Shape {
+    pub fn new(function: &Function) -> Shape {
+        let cfg = Cfg::new(function);
+        let dominators = Dominators::new(&cfg);
+        let loops = Loops::new(&cfg, &dominators);
+        Shape { cfg, dominators, loops }
+    }
+}

@@ -1,0 +1,3 @@
+//! Passes that reshape the control flow.
+
+pub mod clean;

@@ -1,0 +1,53 @@
+//! The table of passes over one function, and the orders that they run in.
+//!
+//! Between passes a function has no copies and no unreachable blocks, and its blocks are numbered in
+//! reverse postorder. The runner restores that after a pass that reports a change.
+
+use crate::context::Context;
+use crate::{flow, memory, program, scalar};
+use tilecc_ir::Function;
+
+pub struct Pass {
+    pub name: &'static str,
+    /// Returns whether it changed the function.
+    pub run: fn(&mut Function, &Context) -> bool,
+    pub changes_edges: bool,
+}
+
+macro_rules! passes {
+    ($($id:ident: $name:literal, $run:path, $changes_edges:literal;)*) => {
+        #[derive(Clone, Copy, PartialEq, Eq)]
+        pub enum Id { $($id,)* }
+
+        pub const TABLE: &[Pass] = &[$(Pass { name: $name, run: $run, changes_edges: $changes_edges },)*];
+    };
+}
+
+passes! {
+    Cfg: "cfg", flow::clean::run, true;
+    Promote: "promote", memory::promote::run, false;
+    Simplify: "simplify", scalar::simplify::run, false;
+    Constants: "constprop", scalar::constants::run, true;
+    Dead: "dce", scalar::remove_dead_code, false;
+    Numbering: "gvn", scalar::numbering::run, false;
+    Builtins: "builtins", program::builtins::run, false;
+    Loads: "rmloads", memory::loads::run, false;
+    Stores: "rmstores", memory::stores::run, false;
+}
+
+use Id::*;
+
+/// From the front end's form to one that shows what the function does.
+pub const EARLY: &[Id] = &[Cfg, Promote, Simplify, Builtins, Constants, Dead, Cfg, Promote, Simplify];
+
+/// After inlining. Nothing here makes a function much larger, as it may be inlined in turn.
+pub const SCALAR: &[Id] = &[
+    Cfg, Simplify, Builtins, Dead, Promote, Constants, Simplify, Cfg, Numbering, Loads, Simplify, Stores,
+    Dead, Promote, Simplify, Cfg,
+];
+
+/// Once all inlining is done.
+pub const LATE: &[Id] = &[Numbering, Loads, Simplify, Dead, Cfg];
+
+/// After legalization.
+pub const CLEAN_UP: &[Id] = &[Simplify, Numbering, Dead];

@@ -1,0 +1,112 @@
+//! Runs passes, with the switches, dumps, timing and checks around each.
+
+use crate::Options;
+use crate::context::Context;
+use crate::edit::tidy;
+use crate::passes::{Id, TABLE};
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+use tilecc_ir::*;
+
+pub struct Runner<'a> {
+    pub options: &'a Options,
+    changes: AtomicU64,
+    times: Mutex<BTreeMap<&'static str, Duration>>,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(options: &'a Options) -> Runner<'a> {
+        Runner { options, changes: AtomicU64::new(0), times: Mutex::default() }
+    }
+
+    pub fn allows(&self, name: &str) -> bool {
+        !self.options.disabled.iter().any(|disabled| disabled == name)
+            && self.options.bisect.is_none_or(|limit| self.changes.load(Ordering::Relaxed) < limit)
+    }
+
+    pub fn timed<T>(&self, name: &'static str, work: impl FnOnce() -> T) -> T {
+        let start = self.options.time_passes.then(Instant::now);
+        let result = work();
+        start.into_iter().for_each(|start| self.add_time(name, start));
+        result
+    }
+
+    pub fn add_time(&self, name: &'static str, start: Instant) {
+        if let Some(Ok(mut times)) = self.options.time_passes.then(|| self.times.lock()) {
+            *times.entry(name).or_default() += start.elapsed();
+        }
+    }
+
+    pub fn into_times(self) -> Vec<(&'static str, Duration)> {
+        self.times.into_inner().unwrap_or_default().into_iter().collect()
+    }
+
+    /// Counts a change for `bisect`.
+    pub fn count(&self, name: &str, subject: &str, text: &mut String) {
+        if self.options.bisect.is_some_and(|limit| self.changes.fetch_add(1, Ordering::Relaxed) + 1 == limit)
+        {
+            _ = writeln!(text, "; the last change is by {name}, in {subject}");
+        }
+    }
+
+    /// Checks a function that a pass has changed, and dumps it if asked to.
+    pub fn show(
+        &self,
+        name: &str,
+        module: &Module,
+        id: Option<SymbolId>,
+        function: &Function,
+        text: &mut String,
+    ) {
+        let subject = id.map_or("", |id| &module.symbols[id].name);
+        if cfg!(debug_assertions)
+            && let Err(error) = verify_function(subject, function)
+        {
+            panic!("after {name}: {error}\n{}", FunctionText(module, function));
+        }
+        let Options { dumps, dump_function, .. } = self.options;
+        if dumps.iter().any(|dump| dump == name || dump == "all")
+            && dump_function.as_ref().is_none_or(|only| only == subject)
+        {
+            _ = write!(text, "; after {name}\nfunction @{subject}{}", FunctionText(module, function));
+        }
+    }
+
+    pub fn pass(
+        &self,
+        name: &'static str,
+        changes_edges: bool,
+        function: &mut Function,
+        context: &Context,
+        text: &mut String,
+        run: impl FnOnce(&mut Function, &Context) -> bool,
+    ) -> bool {
+        let changed = self.allows(name) && self.timed(name, || run(function, context));
+        if changed {
+            self.timed("tidy", || if changes_edges { tidy(function) } else { function.resolve_copies() });
+            self.show(name, context.module, context.this, function, text);
+            self.count(name, context.this.map_or("", |id| &context.module.symbols[id].name), text);
+        }
+        changed
+    }
+
+    /// Runs passes in order. One that found nothing is skipped until another changes the function.
+    pub fn sequence(&self, passes: &[Id], function: &mut Function, context: &Context, text: &mut String) {
+        let mut idle = 0u64;
+        let mut any = false;
+        for &id in if function.keeps_slots { &[] } else { passes } {
+            let (pass, bit) = (&TABLE[id as usize], 1 << id as u32);
+            if idle & bit == 0 {
+                let changed = self.pass(pass.name, pass.changes_edges, function, context, text, pass.run);
+                idle = if changed { 0 } else { idle | bit };
+                any |= changed;
+            }
+        }
+        if any {
+            self.timed("tidy", || function.compact());
+        }
+    }
+}

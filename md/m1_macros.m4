@@ -15,11 +15,28 @@ define(`COPY32', `M1_POINT(`$1', `$2', 0)
 define(`COPY64', `COPY32(`$1', `$2')
 	memcopy4')
 
+define(`REPEAT', `ifelse(eval($1), 0, `', `$2
+	REPEAT(eval($1 - 1), `$2')')')
+
+Stores the constant $2.
+define(`M1_WORD', `ld.16 a,($2) >> (48 - 8 * $3) & 0xFFFF
+	st.16 $3+$1,a')
+define(`SET64', `M1_WORD($@, 0)
+	M1_WORD($@, 2)
+	M1_WORD($@, 4)
+	M1_WORD($@, 6)')
+
 define(`M1_PAIR', `M1_POINT(`$3', `$4', 4)
 	$1.16 (--a),(--b)
 	$2.16 (--a),(--b)')
 define(`ADD32', `M1_PAIR(`add', `adc', $@)')
 define(`SUB32', `M1_PAIR(`sub', `sbc', $@)')
+define(`ADD64', `M1_POINT(`$1', `$2', 8)
+	add.16 (--a),(--b)
+	REPEAT(3, `adc.16 (--a),(--b)')')
+define(`SUB64', `M1_POINT(`$1', `$2', 8)
+	sub.16 (--a),(--b)
+	REPEAT(3, `sbc.16 (--a),(--b)')')
 define(`AND32', `M1_PAIR(`and', `and', $@)')
 define(`OR32', `M1_PAIR(`or', `or', $@)')
 define(`XOR32', `M1_PAIR(`xor', `xor', $@)')

@@ -3,6 +3,7 @@
 //! A description is Markdown. The first word after a block's opening fence says what the block holds;
 //! prose, and blocks of any other kind, are for people. The tables are leaked, to live as long as baked ones.
 
+mod compiler;
 mod declarations;
 mod forms;
 mod instructions;
@@ -92,7 +93,7 @@ pub fn build(
     let mut hasher = rustc_hash::FxHasher::default();
     files.iter().for_each(|file| file.1.hash(&mut hasher));
 
-    let machine = Machine {
+    let mut machine = Machine {
         name: declared.name.unwrap_or_default(),
         built_in: false,
         digest: hasher.finish(),
@@ -102,9 +103,12 @@ pub fn build(
         isa: instructions::build(&declared, &instruction_lines)?,
         system: declared.system()?,
         assembly: declared.assembly(macros),
+        convention: Default::default(),
+        grammar: Default::default(),
         members: leak(members),
     };
-    // The compiler's half is built here, from `machine` and the `lines` of kind "abi" and "rules".
+    let [abi, rules] = ["abi", "rules"].map(|wanted| lines.iter().filter(|line| line.0 == wanted).map(|line| line.1.clone()).collect::<Vec<_>>());
+    (machine.convention, machine.grammar) = compiler::build(&machine.isa, &machine.layout, &machine.assembly, &abi, &rules)?;
     Ok(Box::leak(Box::new(machine)))
 }
 

@@ -1,6 +1,8 @@
 //! Everything that one description says.
 
 use crate::bake::Bake;
+use crate::convention::Convention;
+use crate::grammar::Grammar;
 use crate::isa::Isa;
 use crate::layout::DataLayout;
 use crate::system::System;
@@ -20,6 +22,8 @@ pub struct Machine {
     pub isa: Isa,
     pub system: System,
     pub assembly: Assembly,
+    pub convention: Convention,
+    pub grammar: Grammar,
     pub members: &'static [Member],
 }
 

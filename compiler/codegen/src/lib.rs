@@ -1,0 +1,183 @@
+//! The back end: from IR to instructions, by a machine's tables.
+//!
+//! Each function goes its own way, in parallel: `legalize`, `trees`, placing values (`stack` or
+//! `registers`, which cover the trees through `select`), `layout` and `peephole`. `unit` then gathers
+//! the results in the module's order, so the output does not depend on the number of threads.
+
+mod code;
+mod costs;
+mod gaps;
+mod heat;
+mod layout;
+mod legalize;
+mod peephole;
+mod registers;
+mod select;
+mod stack;
+mod target;
+mod trees;
+mod unit;
+
+use code::{Emitter, Labels};
+use legalize::Oracle;
+use rayon::prelude::*;
+use std::sync::{Mutex, PoisonError};
+use target::{Error, Program, Target};
+use tilecc_diagnostics::{Diagnostic, Place};
+use tilecc_ir::{Definition, Function, FunctionText, Inst, Linkage, Module, Symbol, SymbolId};
+use tilecc_machine::Machine;
+use tilecc_machine::grammar::Goal;
+use tilecc_syntax::Unit;
+use unit::Names;
+
+/// The stages that `Options::dumps` can name.
+pub const DUMPS: [&str; 3] = ["legal", "trees", "cover"];
+
+/// A block that is expected to run less often than this in the whole program is compiled for size.
+const WARM: f32 = 3.0;
+/// So is one that runs less often than this for each call of its function.
+const RARE: f32 = 0.01;
+
+pub struct Backend {
+    target: Target,
+    goal: Goal,
+    /// Oracles learn as they go, so they are kept for the next function. Each thread has a shelf.
+    oracles: Vec<Mutex<Vec<Oracle>>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Otherwise the back end does only what it must.
+    pub optimize: bool,
+    /// Nothing but start-up code calls the module's public functions.
+    pub whole_program: bool,
+    /// Mark each statement's source line.
+    pub lines: bool,
+    pub dumps: Vec<String>,
+    pub dump_function: Option<String>,
+}
+
+pub struct Output {
+    pub unit: Unit,
+    /// The dumps that were asked for.
+    pub text: String,
+}
+
+/// What compiling one function needs to know.
+struct Job<'a> {
+    program: &'a Program<'a>,
+    names: &'a Names,
+    options: &'a Options,
+    symbol: &'a Symbol,
+    /// How often it is called; 0 to compile it all for size.
+    calls: f32,
+}
+
+impl Backend {
+    pub fn new(machine: &'static Machine, for_size: bool) -> Backend {
+        let oracles = (0..16).map(|_| Mutex::default()).collect();
+        Backend { target: Target::new(machine), goal: if for_size { Goal::Size } else { Goal::Speed }, oracles }
+    }
+
+    pub fn compile(&self, mut module: Module, options: &Options) -> Result<Output, Diagnostic> {
+        if self.target.machine.grammar.rules.is_empty() {
+            return Err(Diagnostic::error(format!("the description of {} has no `rules`, so it has no compiler", self.target.machine.name)));
+        }
+        let helper_names = legalize::helper_names();
+        let helpers = declare(&mut module, &helper_names);
+        let names = Names::new(&module, self.target);
+        let calls = if options.optimize && self.goal == Goal::Speed { heat::calls(&module, options.whole_program) } else { Default::default() };
+        let mut functions = Vec::new();
+        for (id, symbol) in module.symbols.iter_mut().filter(|entry| entry.1.linkage != Linkage::InlineOnly) {
+            if let Definition::Function(function) = &mut symbol.definition {
+                functions.push((id, std::mem::replace(&mut **function, Function::new(Default::default(), module.pointer))));
+            }
+        }
+        let program = Program { module: &module, helpers };
+        let compile = |(id, function): (SymbolId, Function)| {
+            let job = Job { program: &program, names: &names, options, symbol: &module.symbols[id], calls: calls[id] };
+            let mut text = String::new();
+            match self.with_oracle(|oracle| self.function(function, &job, oracle, &mut text)) {
+                Ok(listing) => Ok(((id, listing), text)),
+                Err(error) => Err(failure(&module, job.symbol, error)),
+            }
+        };
+        let results: Vec<_> = functions.into_par_iter().with_max_len(4).map(compile).collect();
+        let (listings, text) = results.into_iter().collect::<Result<(Vec<_>, String), _>>()?;
+        Ok(Output { unit: unit::gather(&module, &names, self.target, listings), text })
+    }
+
+    fn function(&self, mut function: Function, job: &Job, oracle: &mut Oracle, text: &mut String) -> target::Result<layout::Listing> {
+        let (options, module, name) = (job.options, job.program.module, &job.symbol.name);
+        let wants = |stage: &str| {
+            options.dumps.iter().any(|dump| dump == stage || dump == "all") && options.dump_function.as_ref().is_none_or(|only| only == name)
+        };
+        let optimizes = options.optimize && !function.keeps_slots;
+        oracle.selector.goal = self.goal;
+        legalize::legalize(&mut function, oracle, job.program)?;
+        if optimizes {
+            tilecc_opt::clean_up(&mut function, self);
+            legalize::legalize(&mut function, oracle, job.program)?;
+        }
+        debug_assert_eq!(tilecc_ir::verify_function(name, &function).map_err(|error| error.to_string()), Ok(()));
+        if let Some(&own) = job.program.helpers.get(name.as_str()).filter(|_| name.starts_with("__")) {
+            let mut needs_itself = false;
+            function.for_each_use(|value| needs_itself |= function[value] == Inst::Global(own, 0));
+            if needs_itself {
+                return Err(Error::NeedsItself(name.clone()));
+            }
+        }
+        if wants("legal") {
+            *text += &format!("; legal\nfunction @{name}{}\n", FunctionText(module, &function));
+        }
+
+        let mut labels = Labels { next: job.names.first_label() };
+        let goal = |frequency: f32| if job.calls * frequency >= WARM && frequency >= RARE { Goal::Speed } else { Goal::Size };
+        let mut body = trees::build(&mut function, self.target, &mut labels, |symbol| heat::is_cold(module, symbol), goal)?;
+        body.is_interrupt = job.symbol.attributes.interrupt;
+        if wants("trees") {
+            *text += &format!("; trees of {name}\n{}\n", body.print(&|address| job.names.spell(address)));
+        }
+
+        let (selector, explain) = (&mut oracle.selector, wants("cover"));
+        let mut emitter = Emitter { target: self.target, selector, labels, names: job.names, lines: options.lines, explain };
+        let code = match self.target.convention.operand_stack {
+            true => stack::place(&body, &mut emitter, optimizes)?,
+            false => registers::place(&mut body, &mut emitter, optimizes)?,
+        };
+        let listing = layout::lay_out(code, &mut emitter)?;
+        if explain {
+            *text += &format!("; cover of {name}\n{}\n", listing.print(&self.target.machine.isa, job.names));
+        }
+        Ok(listing)
+    }
+
+    fn with_oracle<T>(&self, work: impl FnOnce(&mut Oracle) -> T) -> T {
+        let shelf = &self.oracles[rayon::current_thread_index().map_or(0, |index| (index + 1) % self.oracles.len())];
+        let taken = shelf.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let mut oracle = taken.unwrap_or_else(|| Oracle::new(self.target));
+        let result = work(&mut oracle);
+        shelf.lock().unwrap_or_else(PoisonError::into_inner).push(oracle);
+        result
+    }
+}
+
+/// The module's symbols for these names, declared if it lacks them.
+fn declare<'a>(module: &mut Module, names: &'a [String]) -> rustc_hash::FxHashMap<&'a str, SymbolId> {
+    let mut found: rustc_hash::FxHashMap<&str, Option<SymbolId>> = names.iter().map(|name| (name.as_str(), None)).collect();
+    for (id, symbol) in module.symbols.iter().filter(|entry| entry.1.linkage != Linkage::Internal) {
+        if let Some(slot) = found.get_mut(symbol.name.as_str()) {
+            *slot = Some(id);
+        }
+    }
+    let mut id = |name: &str| found[name].unwrap_or_else(|| module.symbols.push(Symbol { name: name.into(), ..Symbol::default() }));
+    names.iter().map(|name| (name.as_str(), id(name))).collect()
+}
+
+fn failure(module: &Module, symbol: &Symbol, error: Error) -> Diagnostic {
+    let diagnostic = Diagnostic::error(format!("cannot compile `{}`: {error}", symbol.name));
+    match module.files.get(symbol.location.file as usize) {
+        Some(file) => diagnostic.at(Place::line(file, symbol.location.line, &[])),
+        None => diagnostic,
+    }
+}

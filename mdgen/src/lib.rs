@@ -107,8 +107,11 @@ pub fn build(
         grammar: Default::default(),
         members: leak(members),
     };
-    let [abi, rules] = ["abi", "rules"].map(|wanted| lines.iter().filter(|line| line.0 == wanted).map(|line| line.1.clone()).collect::<Vec<_>>());
-    (machine.convention, machine.grammar) = compiler::build(&machine.isa, &machine.layout, &machine.assembly, &abi, &rules)?;
+    let [abi, rules] = ["abi", "rules"].map(|wanted| {
+        lines.iter().filter(|line| line.0 == wanted).map(|line| line.1.clone()).collect::<Vec<_>>()
+    });
+    (machine.convention, machine.grammar) =
+        compiler::build(&machine.isa, &machine.layout, &machine.assembly, &abi, &rules)?;
     Ok(Box::leak(Box::new(machine)))
 }
 

@@ -44,6 +44,9 @@ fn check(machine: &'static Machine) -> Outcome {
                 .unwrap_or_default(),
         );
     }
+    if !machine.grammar.rules.is_empty() {
+        errors.extend(tilecc_codegen::Backend::new(machine, false).gaps());
+    }
     if !errors.is_empty() {
         return Err(errors.into());
     }

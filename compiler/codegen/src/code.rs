@@ -88,13 +88,25 @@ impl Code {
             let (to, frequency) = source.successors[edge];
             source.successors[edge].0 = next;
             let for_size = source.for_size;
-            self.blocks.push(CodeBlock { items, exit: CodeExit::Jump, successors: vec![(to, frequency)], frequency, for_size });
+            self.blocks.push(CodeBlock {
+                items,
+                exit: CodeExit::Jump,
+                successors: vec![(to, frequency)],
+                frequency,
+                for_size,
+            });
         }
     }
 }
 
 impl Emitter<'_> {
-    pub fn holes<'a>(&mut self, rule: &Rule, operands: &'a [Value], result: Value, target: Value) -> Holes<'a> {
+    pub fn holes<'a>(
+        &mut self,
+        rule: &Rule,
+        operands: &'a [Value],
+        result: Value,
+        target: Value,
+    ) -> Holes<'a> {
         let labels = self.labels.reserve(rule.labels.into());
         Holes { operands, result, target, labels, symbols: self.names.first_template_symbol }
     }
@@ -108,9 +120,14 @@ impl Emitter<'_> {
             Step::Macro { call, operands, steps } => {
                 let values: Vec<_> = operands.iter().map(|operand| holes.value(operand)).collect();
                 // A label of ours has no name yet, so a call that takes one is shown expanded.
-                let named = |value: &Value| value.plus.is_none_or(|symbol| symbol.0 < self.names.first_template_symbol);
+                let named = |value: &Value| {
+                    value.plus.is_none_or(|symbol| symbol.0 < self.names.first_template_symbol)
+                };
                 let mut texts = values.iter().map(|&value| self.names.spell(value));
-                let call = call.split('%').flat_map(|piece| [piece.to_string(), texts.next().unwrap_or_default()]).collect();
+                let call = call
+                    .split('%')
+                    .flat_map(|piece| [piece.to_string(), texts.next().unwrap_or_default()])
+                    .collect();
                 Some(Item::Macro { call, items: steps.into() }).filter(|_| values.iter().all(named))?
             }
         })
@@ -128,7 +145,12 @@ impl Emitter<'_> {
     }
 
     /// Inline assembly with its operands filled in, and the labels that it may jump to.
-    pub fn assembly(&mut self, text: &crate::trees::Assembly, operands: &[String], location: Location) -> (Item, Vec<SymbolId>) {
+    pub fn assembly(
+        &mut self,
+        text: &crate::trees::Assembly,
+        operands: &[String],
+        location: Location,
+    ) -> (Item, Vec<SymbolId>) {
         let unique = self.labels.reserve(1);
         let labels: Vec<_> = (0..text.labels).map(|_| self.labels.fresh()).collect();
         let mut filled = Vec::new();
@@ -137,10 +159,14 @@ impl Emitter<'_> {
                 tilecc_ir::AsmPiece::Text(ref bytes) => filled.extend(bytes),
                 tilecc_ir::AsmPiece::Operand(index) => filled.extend(operands[index as usize].bytes()),
                 // `unit` names the label or number when it merges the functions.
-                tilecc_ir::AsmPiece::Label(index) => filled.extend(format!("\0L{}\0", labels[index as usize].plus.map_or(0, |id| id.0)).bytes()),
+                tilecc_ir::AsmPiece::Label(index) => filled
+                    .extend(format!("\0L{}\0", labels[index as usize].plus.map_or(0, |id| id.0)).bytes()),
                 tilecc_ir::AsmPiece::Unique => filled.extend(format!("\0N{unique}\0").bytes()),
             }
         }
-        (Item::Text { text: filled, file: location.file, line: location.line }, labels.iter().filter_map(|label| label.plus).collect())
+        (
+            Item::Text { text: filled, file: location.file, line: location.line },
+            labels.iter().filter_map(|label| label.plus).collect(),
+        )
     }
 }

@@ -21,7 +21,11 @@ impl Backend {
     /// The type that stands for this one in a tree, and how many such trees it takes.
     fn as_held(&self, ty: Type) -> (Type, u32) {
         let (ty, word) = (ty.as_integer(), self.target.word);
-        if self.target.holds(ty) && ty <= word { (ty, 1) } else { (word, ty.size().div_ceil(word.size()).into()) }
+        if self.target.holds(ty) && ty <= word {
+            (ty, 1)
+        } else {
+            (word, ty.size().div_ceil(word.size()).into())
+        }
     }
 
     fn load_cost(&self, ty: Type, address: Shape) -> u32 {
@@ -34,14 +38,21 @@ fn branch_cost(oracle: &mut Oracle, condition: Condition, ty: Type, constant: Op
     let (word, unit) = (oracle.target.word, oracle.unit());
     let ty = if oracle.target.widens(ty) && !condition.is_float() { word } else { ty };
     let jump = oracle.price(Shape::Node(Operator::Jump, word, &[Shape::Global]))?;
-    let direct = branch_variants(condition, ty, constant).into_iter().filter_map(|(condition, constant, opposite)| {
-        Some(oracle.direct(Query::new(Operator::Branch(condition), ty, constant))? + if opposite { jump } else { 0 })
-    });
+    let direct =
+        branch_variants(condition, ty, constant).into_iter().filter_map(|(condition, constant, opposite)| {
+            Some(
+                oracle.direct(Query::new(Operator::Branch(condition), ty, constant))?
+                    + if opposite { jump } else { 0 },
+            )
+        });
     match direct.min() {
         Some(cost) => Some(cost),
         None if condition.is_float() => oracle.cost(Query::new(Operator::Set(condition), ty, None)),
         None if ty > word => Some(2 * branch_cost(oracle, condition, ty.half()?, None)?),
-        None if condition.is_signed() => Some(branch_cost(oracle, condition.unsigned(), word, constant)? + if constant.is_some() { unit } else { 2 * unit }),
+        None if condition.is_signed() => Some(
+            branch_cost(oracle, condition.unsigned(), word, constant)?
+                + if constant.is_some() { unit } else { 2 * unit },
+        ),
         None => Some(3 * unit),
     }
 }
@@ -56,7 +67,8 @@ impl Costs for Backend {
     }
 
     fn registers(&self) -> u32 {
-        let homes = self.target.convention.bank.iter().filter(|register| register.role != Role::Scratch).count();
+        let homes =
+            self.target.convention.bank.iter().filter(|register| register.role != Role::Scratch).count();
         homes as u32 + u32::from(self.target.machine.grammar.accumulator_count.saturating_sub(1))
     }
 
@@ -69,7 +81,8 @@ impl Costs for Backend {
     }
 
     fn binary(&self, op: BinaryOp, ty: Type, constant: Option<u128>) -> u32 {
-        let constant = constant.filter(|&count| !op.is_float() && (!op.is_shift() || (1..ty.bits().into()).contains(&count)));
+        let constant = constant
+            .filter(|&count| !op.is_float() && (!op.is_shift() || (1..ty.bits().into()).contains(&count)));
         self.ask(|oracle| oracle.cost(Query::new(Operator::Binary(op), ty.as_integer(), constant)))
     }
 
@@ -85,7 +98,9 @@ impl Costs for Backend {
     }
 
     fn branch(&self, condition: Condition, ty: Type, constant: Option<u128>) -> u32 {
-        self.ask(|oracle| branch_cost(oracle, condition, ty.as_integer(), constant.filter(|_| !condition.is_float())))
+        self.ask(|oracle| {
+            branch_cost(oracle, condition, ty.as_integer(), constant.filter(|_| !condition.is_float()))
+        })
     }
 
     fn jump(&self) -> u32 {
@@ -98,7 +113,11 @@ impl Costs for Backend {
 
     fn offset(&self) -> u32 {
         let (word, pointer) = (self.target.word, self.target.pointer);
-        let sum = Shape::Node(Operator::Binary(BinaryOp::Add), pointer, &[Shape::Variable(pointer), Shape::Constant(pointer, 8)]);
+        let sum = Shape::Node(
+            Operator::Binary(BinaryOp::Add),
+            pointer,
+            &[Shape::Variable(pointer), Shape::Constant(pointer, 8)],
+        );
         self.load_cost(word, sum).saturating_sub(self.access(word))
     }
 
@@ -113,8 +132,18 @@ impl Costs for Backend {
     fn call(&self, arguments: usize) -> u32 {
         let word = self.target.word;
         let frame = [Shape::Constant(word, 16)];
-        let parts = [(Operator::Call, &[Shape::Global][..]), (Operator::Return, &[]), (Operator::Enter, &frame), (Operator::Leave, &frame)];
-        let fixed: u32 = parts.into_iter().map(|(operator, children)| self.ask(|oracle| oracle.price(Shape::Node(operator, word, children)))).sum();
+        let parts = [
+            (Operator::Call, &[Shape::Global][..]),
+            (Operator::Return, &[]),
+            (Operator::Enter, &frame),
+            (Operator::Leave, &frame),
+        ];
+        let fixed: u32 = parts
+            .into_iter()
+            .map(|(operator, children)| {
+                self.ask(|oracle| oracle.price(Shape::Node(operator, word, children)))
+            })
+            .sum();
         fixed + (arguments as u32 + 1) * self.variable(word).max(self.ask(|oracle| Some(oracle.unit())))
     }
 }

@@ -18,11 +18,18 @@ impl Backend {
         for (source, ty, write) in self.samples() {
             let mut module = Module::new(self.target.pointer, self.target.machine.layout.big_endian);
             let function = sample_function(&mut module, ty, &write);
-            module.symbols.push(Symbol { name: "sample".into(), definition: Definition::Function(Box::new(function)), ..Symbol::default() });
+            module.symbols.push(Symbol {
+                name: "sample".into(),
+                definition: Definition::Function(Box::new(function)),
+                ..Symbol::default()
+            });
             if let Err(error) = self.compile(module, &Options::default()) {
                 let message = error.message.trim_start_matches("cannot compile `sample`: ");
                 if gaps.iter().all(|gap| gap.message != message) {
-                    gaps.push(Diagnostic::error(message).with(Diagnostic::note(format!("this C needs it: {} x, y; {source};", self.c_type(ty)))));
+                    gaps.push(Diagnostic::error(message).with(Diagnostic::note(format!(
+                        "this C needs it: {} x, y; {source};",
+                        self.c_type(ty)
+                    ))));
                 }
             }
         }
@@ -31,7 +38,12 @@ impl Backend {
 
     fn c_type(&self, ty: Type) -> &'static str {
         let layout = &self.target.machine.layout;
-        let integers = [(layout.int, "int"), (layout.short, "short"), (layout.long, "long"), (layout.long_long, "long long")];
+        let integers = [
+            (layout.int, "int"),
+            (layout.short, "short"),
+            (layout.long, "long"),
+            (layout.long_long, "long long"),
+        ];
         match ty {
             Type::I8 => "char",
             Type::F32 => "float",
@@ -42,33 +54,58 @@ impl Backend {
 
     fn samples(&self) -> Vec<Sample> {
         use BinaryOp::*;
-        let types = Type::ALL.into_iter().filter(|&ty| ty != Type::I128 || self.target.machine.layout.int128.is_some());
+        let types = Type::ALL
+            .into_iter()
+            .filter(|&ty| ty != Type::I128 || self.target.machine.layout.int128.is_some());
         let mut samples: Vec<Sample> = Vec::new();
         for ty in types.clone() {
             let mut add = |source: String, write: Write| samples.push((source, ty, write));
             add("x = y".into(), Box::new(|_, _, y| y));
             add("x = 12345".into(), Box::new(move |out, _, _| out.constant(ty, 0x1234_5678_9abc_def1)));
             add("x = f(x, y)".into(), Box::new(move |out, x, y| call(out, ty, x, y)));
-            let integer = [(Add, "+"), (Sub, "-"), (Mul, "*"), (SDiv, "/"), (UDiv, "/ (unsigned)"), (SRem, "%"), (URem, "% (unsigned)")];
+            let integer = [
+                (Add, "+"),
+                (Sub, "-"),
+                (Mul, "*"),
+                (SDiv, "/"),
+                (UDiv, "/ (unsigned)"),
+                (SRem, "%"),
+                (URem, "% (unsigned)"),
+            ];
             let bits = [(And, "&"), (Or, "|"), (Xor, "^"), (Shl, "<<"), (AShr, ">>"), (LShr, "+ 0u >>")];
-            let binary = if ty.is_float() { vec![(FAdd, "+"), (FSub, "-"), (FMul, "*"), (FDiv, "/")] } else { [&integer[..], &bits].concat() };
+            let binary = if ty.is_float() {
+                vec![(FAdd, "+"), (FSub, "-"), (FMul, "*"), (FDiv, "/")]
+            } else {
+                [&integer[..], &bits].concat()
+            };
             for (op, sign) in binary {
                 add(format!("x = x {sign} y"), Box::new(move |out, x, y| out.binary(op, x, y)));
             }
-            let unary = if ty.is_float() { vec![(UnaryOp::FNeg, "-")] } else { vec![(UnaryOp::Neg, "-"), (UnaryOp::Not, "~")] };
+            let unary = if ty.is_float() {
+                vec![(UnaryOp::FNeg, "-")]
+            } else {
+                vec![(UnaryOp::Neg, "-"), (UnaryOp::Not, "~")]
+            };
             for (op, sign) in unary {
                 add(format!("x = {sign}x"), Box::new(move |out, x, _| out.unary(op, x)));
             }
-            for &condition in Condition::ALL.iter().filter(|condition| condition.is_float() == ty.is_float()) {
+            for &condition in Condition::ALL.iter().filter(|condition| condition.is_float() == ty.is_float())
+            {
                 let source = format!("x = /* {} */ x < y ? x : y", condition.name());
-                add(source, Box::new(move |out, x, y| {
-                    let holds = out.compare(condition, x, y, Type::I8);
-                    out.select(holds, x, y)
-                }));
+                add(
+                    source,
+                    Box::new(move |out, x, y| {
+                        let holds = out.compare(condition, x, y, Type::I8);
+                        out.select(holds, x, y)
+                    }),
+                );
             }
             for to in types.clone().filter(|to| *to != ty && !ty.is_float() && !to.is_float()) {
                 for signed in [true, false] {
-                    add(format!("({}) x", self.c_type(to)), Box::new(move |out, x, _| out.resize(x, to, signed)));
+                    add(
+                        format!("({}) x", self.c_type(to)),
+                        Box::new(move |out, x, _| out.resize(x, to, signed)),
+                    );
                 }
             }
         }
@@ -86,7 +123,11 @@ fn call(out: &mut Builder, ty: Type, x: Value, y: Value) -> Value {
     out.call(callee, signature, vec![x, y, local]).unwrap_or(x)
 }
 
-fn sample_function(module: &mut Module, ty: Type, write: &dyn Fn(&mut Builder, Value, Value) -> Value) -> Function {
+fn sample_function(
+    module: &mut Module,
+    ty: Type,
+    write: &dyn Fn(&mut Builder, Value, Value) -> Value,
+) -> Function {
     let signature = Signature { params: vec![Passing::unsigned(module.pointer)], ..Signature::default() };
     let mut function = Function::new(signature, module.pointer);
     let mut out = Builder::new(&mut function, Block::ENTRY);

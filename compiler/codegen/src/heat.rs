@@ -30,7 +30,10 @@ pub fn calls(module: &Module, whole_program: bool) -> SecondaryMap<SymbolId, f32
         let symbol = &module.symbols[id];
         let runs_once = symbol.attributes.no_return || symbol.name == "main" || symbol.attributes.cold;
         let is_public = symbol.linkage != Linkage::Internal;
-        match references[id] > 0 || symbol.attributes.interrupt || (is_public && !(whole_program && runs_once)) {
+        match references[id] > 0
+            || symbol.attributes.interrupt
+            || (is_public && !(whole_program && runs_once))
+        {
             true if !runs_once => work.push((id, OFTEN)),
             _ if is_public || references[id] > 0 => work.push((id, 1.0)),
             _ => {}
@@ -45,7 +48,9 @@ pub fn calls(module: &Module, whole_program: bool) -> SecondaryMap<SymbolId, f32
         if counts[id] > passed_on[id] * 1.2 + 0.001 {
             let increase = counts[id] - std::mem::replace(&mut passed_on[id], counts[id]);
             // A function that calls itself is taken to do so often.
-            work.extend(sites_of[id].iter().map(|&(callee, frequency)| (callee, if callee == id { OFTEN } else { increase * frequency })));
+            work.extend(sites_of[id].iter().map(|&(callee, frequency)| {
+                (callee, if callee == id { OFTEN } else { increase * frequency })
+            }));
         }
     }
     counts
@@ -53,10 +58,15 @@ pub fn calls(module: &Module, whole_program: bool) -> SecondaryMap<SymbolId, f32
 
 fn call_sites(module: &Module, function: &Function) -> Vec<(SymbolId, f32)> {
     let cfg = Cfg::new(function);
-    let frequencies = Frequencies::new(function, &cfg, &Loops::new(&cfg, &Dominators::new(&cfg)), |symbol| is_cold(module, symbol));
+    let frequencies = Frequencies::new(function, &cfg, &Loops::new(&cfg, &Dominators::new(&cfg)), |symbol| {
+        is_cold(module, symbol)
+    });
     let site = |block: Block, value: Value| match &function[value] {
         Inst::Call(call) => Some((function.direct_callee(call)?, frequencies.of(block))),
         _ => None,
     };
-    cfg.order.iter().flat_map(|&block| function[block].insts.iter().filter_map(move |&value| site(block, value))).collect()
+    cfg.order
+        .iter()
+        .flat_map(|&block| function[block].insts.iter().filter_map(move |&value| site(block, value)))
+        .collect()
 }

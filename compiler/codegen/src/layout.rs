@@ -7,9 +7,9 @@ use crate::code::{Code, CodeBlock, CodeExit, Emitter, TARGET};
 use crate::peephole;
 use crate::target::Result;
 use crate::trees::{Exit, Statements};
+use crate::unit::Names;
 use tilecc_ir::{Block, EntityRef};
 use tilecc_machine::grammar::{Nonterminal, Operator};
-use crate::unit::Names;
 use tilecc_machine::isa::{Isa, Piece};
 use tilecc_syntax::{Item, SymbolId, Value};
 
@@ -33,13 +33,22 @@ impl Listing {
             Item::Label(label) => format!("{}:\n", spell(Value::symbol(*label, 0))),
             Item::Comment(text) => format!("  {text}\n"),
             Item::Instruction(instruction) => {
-                let (operation, mut operands) = (isa.operation(instruction.operation), instruction.operands.iter().copied());
+                let (operation, mut operands) =
+                    (isa.operation(instruction.operation), instruction.operands.iter().copied());
                 let pieces = operation.pattern.iter().map(|&piece| match piece {
                     Piece::Literal(text) => text.into(),
                     Piece::Number => spell(operands.next().unwrap_or_default()),
-                    Piece::Register(class) => isa.register(isa.class(class).members[operands.next().unwrap_or_default().addend as usize]).name.into(),
+                    Piece::Register(class) => isa
+                        .register(
+                            isa.class(class).members[operands.next().unwrap_or_default().addend as usize],
+                        )
+                        .name
+                        .into(),
                 });
-                format!("        {} {}", operation.mnemonic, pieces.collect::<String>()).trim_end().to_string() + "\n"
+                format!("        {} {}", operation.mnemonic, pieces.collect::<String>())
+                    .trim_end()
+                    .to_string()
+                    + "\n"
             }
             _ => String::new(),
         };
@@ -49,16 +58,24 @@ impl Listing {
 
 /// A branch's successors come in the order of its targets.
 pub fn code_block(data: &Statements, items: Vec<Item>, exit: CodeExit) -> CodeBlock {
-    let mut successors: Vec<_> = data.successors.iter().map(|&(block, frequency)| (block.index(), frequency)).collect();
+    let mut successors: Vec<_> =
+        data.successors.iter().map(|&(block, frequency)| (block.index(), frequency)).collect();
     if matches!(data.exit, Exit::Branch { targets, .. } if targets[0].index() != successors[0].0) {
         successors.reverse();
     }
-    CodeBlock { items, exit, successors, frequency: data.frequency, for_size: data.goal == tilecc_machine::grammar::Goal::Size }
+    CodeBlock {
+        items,
+        exit,
+        successors,
+        frequency: data.frequency,
+        for_size: data.goal == tilecc_machine::grammar::Goal::Size,
+    }
 }
 
 /// The exit of a block whose items end in a jump through a table.
 pub fn table_exit(table: Value, targets: &[Block], data: &Statements) -> CodeExit {
-    let edges: rustc_hash::FxHashMap<Block, usize> = data.successors.iter().enumerate().map(|(edge, successor)| (successor.0, edge)).collect();
+    let edges: rustc_hash::FxHashMap<Block, usize> =
+        data.successors.iter().enumerate().map(|(edge, successor)| (successor.0, edge)).collect();
     CodeExit::Table(table, targets.iter().map(|target| edges[target]).collect())
 }
 
@@ -83,17 +100,31 @@ pub fn lay_out(mut code: Code, emitter: &mut Emitter) -> Result<Listing> {
             CodeExit::Table(table, edges) => {
                 let size = emitter.target.pointer.size();
                 tables.extend(table.plus.map(Item::Label));
-                tables.extend(edges.into_iter().map(|edge| Item::Data { size, value: label(block.successors[edge].0) }));
+                tables.extend(
+                    edges.into_iter().map(|edge| Item::Data { size, value: label(block.successors[edge].0) }),
+                );
                 None
             }
             CodeExit::Branch(mut tests) => {
                 let jump = jump_cost(emitter);
-                let cost = |sense: usize| branch_cost(&tests, &block.successors, sense, Some(block.successors[1 - sense].0) == next, jump);
+                let cost = |sense: usize| {
+                    branch_cost(
+                        &tests,
+                        &block.successors,
+                        sense,
+                        Some(block.successors[1 - sense].0) == next,
+                        jump,
+                    )
+                };
                 let sense = usize::from(cost(1) < cost(0) || tests[0].is_none());
                 let target = label(block.successors[sense].0);
                 for mut item in tests[sense].take().into_iter().flat_map(|test| test.0) {
                     if let Item::Instruction(instruction) = &mut item {
-                        instruction.operands.iter_mut().filter(|operand| operand.plus == TARGET.plus).for_each(|operand| operand.plus = target.plus);
+                        instruction
+                            .operands
+                            .iter_mut()
+                            .filter(|operand| operand.plus == TARGET.plus)
+                            .for_each(|operand| operand.plus = target.plus);
                     }
                     block.items.push(item);
                 }
@@ -101,7 +132,11 @@ pub fn lay_out(mut code: Code, emitter: &mut Emitter) -> Result<Listing> {
             }
         };
         if let Some(to) = falls_to.filter(|&to| Some(to) != next) {
-            let jump = if emitter.target.convention.operand_stack { crate::stack::jump } else { crate::registers::jump };
+            let jump = if emitter.target.convention.operand_stack {
+                crate::stack::jump
+            } else {
+                crate::registers::jump
+            };
             jump(emitter, label(to), &mut block.items)?;
         }
     }
@@ -117,7 +152,9 @@ pub fn lay_out(mut code: Code, emitter: &mut Emitter) -> Result<Listing> {
 fn thread_jumps(code: &mut Code) {
     let mut final_target: Vec<usize> = (0..code.blocks.len()).collect();
     for (index, block) in code.blocks.iter().enumerate().rev() {
-        if matches!(block.exit, CodeExit::Jump) && block.items.iter().all(|item| matches!(item, Item::Line { .. })) {
+        if matches!(block.exit, CodeExit::Jump)
+            && block.items.iter().all(|item| matches!(item, Item::Line { .. }))
+        {
             final_target[index] = final_target[block.successors[0].0];
         }
     }
@@ -134,7 +171,13 @@ fn jump_cost(emitter: &mut Emitter) -> f32 {
 }
 
 /// What a branch costs if it jumps to successor `sense`, and the other `follows` or needs a jump too.
-fn branch_cost(tests: &[Option<(Vec<Item>, u32)>; 2], successors: &[(usize, f32)], sense: usize, follows: bool, jump: f32) -> f32 {
+fn branch_cost(
+    tests: &[Option<(Vec<Item>, u32)>; 2],
+    successors: &[(usize, f32)],
+    sense: usize,
+    follows: bool,
+    jump: f32,
+) -> f32 {
     let Some((_, cost)) = tests[sense] else { return f32::INFINITY };
     let total = (successors[0].1 + successors[1].1).max(f32::MIN_POSITIVE);
     cost as f32 + if follows { 0.0 } else { jump * (0.1 + 0.9 * successors[1 - sense].1 / total) }
@@ -159,7 +202,8 @@ fn order(code: &Code, emitter: &mut Emitter) -> Vec<usize> {
                 CodeExit::Jump => block.frequency,
                 CodeExit::Branch(tests) => {
                     let cost = |sense, follows| branch_cost(tests, &block.successors, sense, follows, jump);
-                    (cost(0, false).min(cost(1, false)) - cost(1 - edge, true)) / jump * block.frequency + frequency / 16.0
+                    (cost(0, false).min(cost(1, false)) - cost(1 - edge, true)) / jump * block.frequency
+                        + frequency / 16.0
                 }
                 _ => continue,
             };
@@ -180,7 +224,10 @@ fn order(code: &Code, emitter: &mut Emitter) -> Vec<usize> {
         }
     }
     let chain = |head: usize| std::iter::successors(Some(head), |&block| next[block]);
-    let mut heads: Vec<usize> = (0..count).filter(|&block| rank[block].is_some() && !has_previous[block]).collect();
-    heads.sort_by_cached_key(|&head| (head != 0, chain(head).all(|block| code.blocks[block].frequency < RARE), rank[head]));
+    let mut heads: Vec<usize> =
+        (0..count).filter(|&block| rank[block].is_some() && !has_previous[block]).collect();
+    heads.sort_by_cached_key(|&head| {
+        (head != 0, chain(head).all(|block| code.blocks[block].frequency < RARE), rank[head])
+    });
     heads.into_iter().flat_map(chain).collect()
 }

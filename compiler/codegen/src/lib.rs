@@ -76,26 +76,46 @@ struct Job<'a> {
 impl Backend {
     pub fn new(machine: &'static Machine, for_size: bool) -> Backend {
         let oracles = (0..16).map(|_| Mutex::default()).collect();
-        Backend { target: Target::new(machine), goal: if for_size { Goal::Size } else { Goal::Speed }, oracles }
+        Backend {
+            target: Target::new(machine),
+            goal: if for_size { Goal::Size } else { Goal::Speed },
+            oracles,
+        }
     }
 
     pub fn compile(&self, mut module: Module, options: &Options) -> Result<Output, Diagnostic> {
         if self.target.machine.grammar.rules.is_empty() {
-            return Err(Diagnostic::error(format!("the description of {} has no `rules`, so it has no compiler", self.target.machine.name)));
+            return Err(Diagnostic::error(format!(
+                "the description of {} has no `rules`, so it has no compiler",
+                self.target.machine.name
+            )));
         }
         let helper_names = legalize::helper_names();
         let helpers = declare(&mut module, &helper_names);
         let names = Names::new(&module, self.target);
-        let calls = if options.optimize && self.goal == Goal::Speed { heat::calls(&module, options.whole_program) } else { Default::default() };
+        let calls = if options.optimize && self.goal == Goal::Speed {
+            heat::calls(&module, options.whole_program)
+        } else {
+            Default::default()
+        };
         let mut functions = Vec::new();
         for (id, symbol) in module.symbols.iter_mut().filter(|entry| entry.1.linkage != Linkage::InlineOnly) {
             if let Definition::Function(function) = &mut symbol.definition {
-                functions.push((id, std::mem::replace(&mut **function, Function::new(Default::default(), module.pointer))));
+                functions.push((
+                    id,
+                    std::mem::replace(&mut **function, Function::new(Default::default(), module.pointer)),
+                ));
             }
         }
         let program = Program { module: &module, helpers };
         let compile = |(id, function): (SymbolId, Function)| {
-            let job = Job { program: &program, names: &names, options, symbol: &module.symbols[id], calls: calls[id] };
+            let job = Job {
+                program: &program,
+                names: &names,
+                options,
+                symbol: &module.symbols[id],
+                calls: calls[id],
+            };
             let mut text = String::new();
             match self.with_oracle(|oracle| self.function(function, &job, oracle, &mut text)) {
                 Ok(listing) => Ok(((id, listing), text)),
@@ -107,10 +127,17 @@ impl Backend {
         Ok(Output { unit: unit::gather(&module, &names, self.target, listings), text })
     }
 
-    fn function(&self, mut function: Function, job: &Job, oracle: &mut Oracle, text: &mut String) -> target::Result<layout::Listing> {
+    fn function(
+        &self,
+        mut function: Function,
+        job: &Job,
+        oracle: &mut Oracle,
+        text: &mut String,
+    ) -> target::Result<layout::Listing> {
         let (options, module, name) = (job.options, job.program.module, &job.symbol.name);
         let wants = |stage: &str| {
-            options.dumps.iter().any(|dump| dump == stage || dump == "all") && options.dump_function.as_ref().is_none_or(|only| only == name)
+            options.dumps.iter().any(|dump| dump == stage || dump == "all")
+                && options.dump_function.as_ref().is_none_or(|only| only == name)
         };
         let optimizes = options.optimize && !function.keeps_slots;
         oracle.selector.goal = self.goal;
@@ -119,7 +146,10 @@ impl Backend {
             tilecc_opt::clean_up(&mut function, self);
             legalize::legalize(&mut function, oracle, job.program)?;
         }
-        debug_assert_eq!(tilecc_ir::verify_function(name, &function).map_err(|error| error.to_string()), Ok(()));
+        debug_assert_eq!(
+            tilecc_ir::verify_function(name, &function).map_err(|error| error.to_string()),
+            Ok(())
+        );
         if let Some(&own) = job.program.helpers.get(name.as_str()).filter(|_| name.starts_with("__")) {
             let mut needs_itself = false;
             function.for_each_use(|value| needs_itself |= function[value] == Inst::Global(own, 0));
@@ -132,15 +162,30 @@ impl Backend {
         }
 
         let mut labels = Labels { next: job.names.first_label() };
-        let goal = |frequency: f32| if job.calls * frequency >= WARM && frequency >= RARE { Goal::Speed } else { Goal::Size };
-        let mut body = trees::build(&mut function, self.target, &mut labels, |symbol| heat::is_cold(module, symbol), goal)?;
+        let goal = |frequency: f32| {
+            if job.calls * frequency >= WARM && frequency >= RARE { Goal::Speed } else { Goal::Size }
+        };
+        let mut body = trees::build(
+            &mut function,
+            self.target,
+            &mut labels,
+            |symbol| heat::is_cold(module, symbol),
+            goal,
+        )?;
         body.is_interrupt = job.symbol.attributes.interrupt;
         if wants("trees") {
             *text += &format!("; trees of {name}\n{}\n", body.print(&|address| job.names.spell(address)));
         }
 
         let (selector, explain) = (&mut oracle.selector, wants("cover"));
-        let mut emitter = Emitter { target: self.target, selector, labels, names: job.names, lines: options.lines, explain };
+        let mut emitter = Emitter {
+            target: self.target,
+            selector,
+            labels,
+            names: job.names,
+            lines: options.lines,
+            explain,
+        };
         let code = match self.target.convention.operand_stack {
             true => stack::place(&body, &mut emitter, optimizes)?,
             false => registers::place(&mut body, &mut emitter, optimizes)?,
@@ -153,7 +198,8 @@ impl Backend {
     }
 
     fn with_oracle<T>(&self, work: impl FnOnce(&mut Oracle) -> T) -> T {
-        let shelf = &self.oracles[rayon::current_thread_index().map_or(0, |index| (index + 1) % self.oracles.len())];
+        let shelf =
+            &self.oracles[rayon::current_thread_index().map_or(0, |index| (index + 1) % self.oracles.len())];
         let taken = shelf.lock().unwrap_or_else(PoisonError::into_inner).pop();
         let mut oracle = taken.unwrap_or_else(|| Oracle::new(self.target));
         let result = work(&mut oracle);
@@ -164,13 +210,16 @@ impl Backend {
 
 /// The module's symbols for these names, declared if it lacks them.
 fn declare<'a>(module: &mut Module, names: &'a [String]) -> rustc_hash::FxHashMap<&'a str, SymbolId> {
-    let mut found: rustc_hash::FxHashMap<&str, Option<SymbolId>> = names.iter().map(|name| (name.as_str(), None)).collect();
+    let mut found: rustc_hash::FxHashMap<&str, Option<SymbolId>> =
+        names.iter().map(|name| (name.as_str(), None)).collect();
     for (id, symbol) in module.symbols.iter().filter(|entry| entry.1.linkage != Linkage::Internal) {
         if let Some(slot) = found.get_mut(symbol.name.as_str()) {
             *slot = Some(id);
         }
     }
-    let mut id = |name: &str| found[name].unwrap_or_else(|| module.symbols.push(Symbol { name: name.into(), ..Symbol::default() }));
+    let mut id = |name: &str| {
+        found[name].unwrap_or_else(|| module.symbols.push(Symbol { name: name.into(), ..Symbol::default() }))
+    };
     names.iter().map(|name| (name.as_str(), id(name))).collect()
 }
 

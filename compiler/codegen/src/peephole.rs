@@ -22,11 +22,19 @@ pub fn rewrite(items: Vec<Item>, rules: &[Peephole]) -> Vec<Item> {
             _ => window.clear(),
         }
         output.push(item);
-        while let Some((rule, bound)) = rules.iter().find_map(|rule| Some((rule, bind(rule, &window, &output)?))) {
+        while let Some((rule, bound)) =
+            rules.iter().find_map(|rule| Some((rule, bind(rule, &window, &output)?)))
+        {
             for index in window.drain(window.len() - rule.from.len()..).rev() {
                 output.remove(index);
             }
-            let holes = Holes { operands: &bound, result: Value::default(), target: Value::default(), labels: 0, symbols: 0 };
+            let holes = Holes {
+                operands: &bound,
+                result: Value::default(),
+                target: Value::default(),
+                labels: 0,
+                symbols: 0,
+            };
             for template in rule.to {
                 window.push(output.len());
                 output.push(Item::Instruction(holes.instruction(template)));
@@ -39,9 +47,7 @@ pub fn rewrite(items: Vec<Item>, rules: &[Peephole]) -> Vec<Item> {
 fn bind(rule: &Peephole, window: &[usize], output: &[Item]) -> Option<[Value; 10]> {
     let run = &window[window.len().checked_sub(rule.from.len())?..];
     let pairs = || run.iter().zip(rule.from).rev();
-    let same_operation = |(&index, template): (&usize, &tilecc_machine::grammar::Template)| {
-        matches!(&output[index], Item::Instruction(instruction) if instruction.operation == template.operation)
-    };
+    let same_operation = |(&index, template): (&usize, &tilecc_machine::grammar::Template)| matches!(&output[index], Item::Instruction(instruction) if instruction.operation == template.operation);
     if !pairs().all(same_operation) {
         return None;
     }
@@ -58,7 +64,11 @@ fn bind(rule: &Peephole, window: &[usize], output: &[Item]) -> Option<[Value; 10
         }
     }
     // Arithmetic on the right works on numbers alone.
-    let computes = rule.to.iter().flat_map(|template| template.operands).any(|operand| matches!(operand, Expr::Binary(..)));
+    let computes = rule
+        .to
+        .iter()
+        .flat_map(|template| template.operands)
+        .any(|operand| matches!(operand, Expr::Binary(..)));
     let bound = bound.map(Option::unwrap_or_default);
     Some(bound).filter(|_| !computes || bound.iter().all(|value| value.plus.is_none()))
 }

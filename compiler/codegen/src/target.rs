@@ -45,7 +45,12 @@ impl Target {
     pub fn new(machine: &'static Machine) -> Target {
         let integer = |size: u8| Type::integer(size.into()).unwrap_or(Type::I64);
         let convention = &machine.convention;
-        Target { machine, convention, word: integer(convention.word), pointer: integer(machine.layout.pointer.size) }
+        Target {
+            machine,
+            convention,
+            word: integer(convention.word),
+            pointer: integer(machine.layout.pointer.size),
+        }
     }
 
     pub fn holds(&self, ty: Type) -> bool {
@@ -99,7 +104,9 @@ impl Target {
         };
         match results.iter().position(takes) {
             Some(index) => Some(&results[index..=index]),
-            None if Some(ty) == self.word.double() && matches!(results, [Place::Bank(_), Place::Bank(_)]) => Some(results),
+            None if Some(ty) == self.word.double() && matches!(results, [Place::Bank(_), Place::Bank(_)]) => {
+                Some(results)
+            }
             None => None,
         }
     }
@@ -116,7 +123,8 @@ impl Target {
     /// The place of each argument of a legal signature, and the bytes that they take on the stack.
     pub fn argument_places(&self, signature: &Signature) -> (Vec<ArgumentPlace>, u32) {
         let address = self.convention.result_address.filter(|_| signature.returns_aggregate());
-        let mut places: Vec<_> = address.map(|id| ArgumentPlace::Register(Place::Accumulator(id))).into_iter().collect();
+        let mut places: Vec<_> =
+            address.map(|id| ArgumentPlace::Register(Place::Accumulator(id))).into_iter().collect();
         let (mut registers, mut offset) = (self.argument_registers(signature).iter(), 0);
         for &passing in &signature.params {
             places.push(match registers.next() {

@@ -22,11 +22,19 @@ impl Names {
         };
         let mut names: Vec<String> = module.symbols.values().map(spell).collect();
         names.extend(target.machine.grammar.symbols.iter().map(|name| name.to_string()));
-        let is_internal = |index: usize| module.symbols.get(tilecc_ir::SymbolId::new(index)).is_some_and(|symbol| symbol.linkage == Linkage::Internal);
-        let mut taken: FxHashSet<String> = (0..names.len()).filter(|&index| !is_internal(index)).map(|index| names[index].clone()).collect();
+        let is_internal = |index: usize| {
+            module
+                .symbols
+                .get(tilecc_ir::SymbolId::new(index))
+                .is_some_and(|symbol| symbol.linkage == Linkage::Internal)
+        };
+        let mut taken: FxHashSet<String> =
+            (0..names.len()).filter(|&index| !is_internal(index)).map(|index| names[index].clone()).collect();
         for (index, name) in names.iter_mut().enumerate() {
             let is_used = is_internal(index) && module.symbols[tilecc_ir::SymbolId::new(index)].is_defined();
-            while is_used && (target.machine.isa.register_named(name).is_some() || !taken.insert(name.clone())) {
+            while is_used
+                && (target.machine.isa.register_named(name).is_some() || !taken.insert(name.clone()))
+            {
                 *name += &format!("_{index}");
             }
         }
@@ -58,18 +66,36 @@ struct Gatherer<'a> {
 }
 
 /// `listings` are those of the module's functions, in order.
-pub fn gather(module: &Module, names: &Names, target: Target, listings: Vec<(tilecc_ir::SymbolId, Listing)>) -> Unit {
+pub fn gather(
+    module: &Module,
+    names: &Names,
+    target: Target,
+    listings: Vec<(tilecc_ir::SymbolId, Listing)>,
+) -> Unit {
     let unit = Unit { files: module.files.clone(), ..Unit::default() };
-    let mut gatherer = Gatherer { unit, module, names, ids: vec![None; names.names.len()], by_name: Default::default() };
+    let mut gatherer =
+        Gatherer { unit, module, names, ids: vec![None; names.names.len()], by_name: Default::default() };
     for (text, location) in &module.assembly {
         let items = vec![Item::Text { text: text.clone(), file: location.file, line: location.line }];
-        gatherer.unit.chunks.push(Chunk { section: Section::Code, section_name: None, align: 1, retain: true, items });
+        gatherer.unit.chunks.push(Chunk {
+            section: Section::Code,
+            section_name: None,
+            align: 1,
+            retain: true,
+            items,
+        });
     }
     for (id, Listing { items, tables }) in listings {
         gatherer.add_chunk(id, Section::Code, 1, items);
         if !tables.is_empty() {
             let (items, align) = (gatherer.renumbered(tables), target.alignment(target.pointer).into());
-            gatherer.unit.chunks.push(Chunk { section: Section::Constants, section_name: None, align, retain: false, items });
+            gatherer.unit.chunks.push(Chunk {
+                section: Section::Constants,
+                section_name: None,
+                align,
+                retain: false,
+                items,
+            });
         }
         gatherer.ids.truncate(names.names.len());
     }
@@ -83,7 +109,9 @@ pub fn gather(module: &Module, names: &Names, target: Target, listings: Vec<(til
             _ => {}
         }
     }
-    let mut list = |functions: &[(tilecc_ir::SymbolId, u16)]| functions.iter().map(|&(id, priority)| (gatherer.id(id.as_u32()), priority)).collect();
+    let mut list = |functions: &[(tilecc_ir::SymbolId, u16)]| {
+        functions.iter().map(|&(id, priority)| (gatherer.id(id.as_u32()), priority)).collect()
+    };
     let (constructors, destructors) = (list(&module.constructors), list(&module.destructors));
     Unit { constructors, destructors, ..gatherer.unit }
 }
@@ -96,13 +124,14 @@ impl Gatherer<'_> {
         }
         *self.ids[index].get_or_insert_with(|| {
             let name = self.names.names.get(index);
-            let binding = match self.module.symbols.get(tilecc_ir::SymbolId::new(index)).map(|symbol| symbol.linkage) {
-                Some(Linkage::Internal) => Binding::Local,
-                Some(Linkage::Weak) => Binding::Weak,
-                Some(Linkage::Common) => Binding::Common,
-                _ if name.is_some() => Binding::Global,
-                _ => Binding::Local,
-            };
+            let binding =
+                match self.module.symbols.get(tilecc_ir::SymbolId::new(index)).map(|symbol| symbol.linkage) {
+                    Some(Linkage::Internal) => Binding::Local,
+                    Some(Linkage::Weak) => Binding::Weak,
+                    Some(Linkage::Common) => Binding::Common,
+                    _ if name.is_some() => Binding::Global,
+                    _ => Binding::Local,
+                };
             let mut add = || {
                 self.unit.symbols.push(Symbol { name: name.cloned().unwrap_or_default(), binding });
                 SymbolId(self.unit.symbols.len() as u32 - 1)
@@ -136,11 +165,17 @@ impl Gatherer<'_> {
     fn with_names(&mut self, text: &[u8]) -> Vec<u8> {
         let mut filled = Vec::new();
         for (index, piece) in text.split(|&byte| byte == 0).enumerate() {
-            match std::str::from_utf8(piece.get(1..).unwrap_or_default()).ok().and_then(|digits| digits.parse().ok()) {
+            match std::str::from_utf8(piece.get(1..).unwrap_or_default())
+                .ok()
+                .and_then(|digits| digits.parse().ok())
+            {
                 Some(number) if index % 2 == 1 && number >= self.names.first_label() => {
                     let id = self.id(number).0 as usize;
                     self.unit.symbols[id].name = format!("__asm_label_{id}");
-                    filled.extend(if piece[0] == b'L' { self.unit.symbols[id].name.clone() } else { id.to_string() }.bytes());
+                    filled.extend(
+                        if piece[0] == b'L' { self.unit.symbols[id].name.clone() } else { id.to_string() }
+                            .bytes(),
+                    );
                 }
                 _ => filled.extend(piece),
             }
@@ -152,7 +187,13 @@ impl Gatherer<'_> {
         let (symbol, label) = (&self.module.symbols[id], Item::Label(self.id(id.as_u32())));
         let mut items = self.renumbered(items);
         items.insert(0, label);
-        self.unit.chunks.push(Chunk { section, section_name: symbol.section.clone(), align, retain: symbol.attributes.retain, items });
+        self.unit.chunks.push(Chunk {
+            section,
+            section_name: symbol.section.clone(),
+            align,
+            retain: symbol.attributes.retain,
+            items,
+        });
     }
 
     fn add_data(&mut self, id: tilecc_ir::SymbolId, data: &Data, pointer_size: u8) {
@@ -162,19 +203,26 @@ impl Gatherer<'_> {
             // A few zeros at the end, such as a string's, read better as bytes.
             let middle = if to <= used + 8 && from < used { to } else { used.clamp(from, to) };
             if from < middle {
-                items.push(Item::Bytes((from..middle).map(|at| data.bytes.get(at as usize).copied().unwrap_or(0)).collect()));
+                items.push(Item::Bytes(
+                    (from..middle).map(|at| data.bytes.get(at as usize).copied().unwrap_or(0)).collect(),
+                ));
             }
             items.extend((middle < to).then(|| Item::Zeros(to - middle)));
         };
         let mut at = 0;
         for relocation in &data.relocations {
             fill(&mut items, at, relocation.offset);
-            items.push(Item::Data { size: pointer_size, value: Value::symbol(SymbolId(relocation.symbol.as_u32()), relocation.addend) });
+            items.push(Item::Data {
+                size: pointer_size,
+                value: Value::symbol(SymbolId(relocation.symbol.as_u32()), relocation.addend),
+            });
             at = relocation.offset + u64::from(pointer_size);
         }
         fill(&mut items, at, data.size.max(at));
         let section = match data.constant {
-            _ if used == 0 && data.relocations.is_empty() && self.module.symbols[id].section.is_none() => Section::Zeroed,
+            _ if used == 0 && data.relocations.is_empty() && self.module.symbols[id].section.is_none() => {
+                Section::Zeroed
+            }
             true => Section::Constants,
             false => Section::Data,
         };

@@ -40,7 +40,8 @@ pub fn read(isa: &Isa, layout: &DataLayout, lines: &[Line]) -> Result<Storage, D
     for line in lines {
         storage.read_line(isa, line, parse(Rule::abi_line, line)?)?;
     }
-    let place = |message: &str| lines.first().map_or_else(|| Diagnostic::error(message), |line| line.error(message));
+    let place =
+        |message: &str| lines.first().map_or_else(|| Diagnostic::error(message), |line| line.error(message));
     if storage.nonterminals.len() == 1 {
         return Err(place("the `abi` block must declare an accumulator, a bank or an operand stack"));
     }
@@ -92,7 +93,9 @@ impl Storage {
         let rule = pair.as_rule();
         let mut words: Vec<_> = pair.into_inner().collect();
         if let Some(sizes) = words.pop_if(|last| last.as_rule() == Rule::sizes) {
-            let sizes = sizes.into_inner().try_fold(0, |all, size| Ok::<_, Diagnostic>(all | self::size(line, &size)?))?;
+            let sizes = sizes
+                .into_inner()
+                .try_fold(0, |all, size| Ok::<_, Diagnostic>(all | self::size(line, &size)?))?;
             self.convention.sizes |= sizes;
             return self.read_storage(isa, line, rule, &words, sizes);
         }
@@ -117,7 +120,8 @@ impl Storage {
                     Ok(accumulator) => Ok(Place::Accumulator(accumulator)),
                     Err(_) => Ok(Place::Bank(self.bank_indexes(line, std::slice::from_ref(word))?[0])),
                 };
-                self.convention.results = leak(words.iter().map(place).collect::<Result<Vec<_>, Diagnostic>>()?);
+                self.convention.results =
+                    leak(words.iter().map(place).collect::<Result<Vec<_>, Diagnostic>>()?);
             }
             Rule::frame_alignment => self.convention.frame_alignment = size(line, &words[0])?,
             Rule::frame_reach => self.convention.frame_reach = number(line, &words[0])?,
@@ -131,7 +135,14 @@ impl Storage {
         Ok(())
     }
 
-    fn read_storage(&mut self, isa: &Isa, line: &Line, rule: Rule, words: &[Pair<Rule>], sizes: u8) -> Result<(), Diagnostic> {
+    fn read_storage(
+        &mut self,
+        isa: &Isa,
+        line: &Line,
+        rule: Rule,
+        words: &[Pair<Rule>],
+        sizes: u8,
+    ) -> Result<(), Diagnostic> {
         let register = |word: &Pair<Rule>| {
             isa.register_named(word.as_str()).ok_or_else(|| error_in(line, word, "there is no such register"))
         };
@@ -146,7 +157,11 @@ impl Storage {
             Rule::accumulator => {
                 for word in words {
                     if self.accumulators.len() == MOST_ACCUMULATORS {
-                        return Err(error_in(line, word, format!("the limit is {MOST_ACCUMULATORS} accumulators; use a bank")));
+                        return Err(error_in(
+                            line,
+                            word,
+                            format!("the limit is {MOST_ACCUMULATORS} accumulators; use a bank"),
+                        ));
                     }
                     self.declare(word.as_str(), Kind::Accumulator, sizes, 1 << self.accumulators.len());
                     self.accumulators.push(register(word)?);
@@ -167,18 +182,28 @@ impl Storage {
                 let members = &words[1..];
                 if number::<i64>(line, &members[0]).is_err() {
                     self.bank_registers = members.iter().map(register).collect::<Result<_, _>>()?;
-                    let has_all = |members: &[RegisterId]| self.bank_registers.iter().all(|id| members.contains(id));
+                    let has_all =
+                        |members: &[RegisterId]| self.bank_registers.iter().all(|id| members.contains(id));
                     let class = isa.classes.iter().position(|class| has_all(class.members));
-                    self.bank_class = Some(ClassId(class.ok_or_else(|| line.error("no class has all these registers"))? as u8));
+                    self.bank_class = Some(ClassId(
+                        class.ok_or_else(|| line.error("no class has all these registers"))? as u8,
+                    ));
                 }
                 for (index, word) in members.iter().enumerate() {
                     let number = match self.bank_class {
-                        Some(class) => {
-                            isa.class(class).members.iter().take_while(|&&id| id != self.bank_registers[index]).count() as i64
-                        }
+                        Some(class) => isa
+                            .class(class)
+                            .members
+                            .iter()
+                            .take_while(|&&id| id != self.bank_registers[index])
+                            .count() as i64,
                         None => number(line, word)?,
                     };
-                    self.bank.push(BankRegister { name: leak_str(word.as_str()), number, role: Role::CallerSaved });
+                    self.bank.push(BankRegister {
+                        name: leak_str(word.as_str()),
+                        number,
+                        role: Role::CallerSaved,
+                    });
                 }
                 self.declare(name, Kind::Bank { owned: false }, sizes, 0);
                 self.declare(name, Kind::Bank { owned: true }, sizes, 0);
@@ -201,7 +226,9 @@ impl Storage {
     fn bank_indexes(&self, line: &Line, words: &[Pair<Rule>]) -> Result<Vec<u8>, Diagnostic> {
         let index = |word: &Pair<Rule>| {
             let found = self.bank.iter().position(|register| register.name == word.as_str());
-            found.map(|index| index as u8).ok_or_else(|| error_in(line, word, "no bank declared above has this register"))
+            found
+                .map(|index| index as u8)
+                .ok_or_else(|| error_in(line, word, "no bank declared above has this register"))
         };
         words.iter().map(index).collect()
     }

@@ -57,12 +57,18 @@ impl<'a> Builder<'a> {
         for variant in variants {
             let is_statement = matches!(variant.tree, Tree::Node { operator, .. } if operator.is_statement());
             if is_statement != (result == Nonterminal::STATEMENT) {
-                let message = if is_statement { "this tree has no value, so it is a `stmt`" } else { "a `stmt` has no value" };
+                let message = if is_statement {
+                    "this tree has no value, so it is a `stmt`"
+                } else {
+                    "a `stmt` has no value"
+                };
                 return Err(written.tree.error(written.line, message));
             }
             let variant = Variant { tree: variant.tree.map(&mut |tree| self.frame_to_slot(tree)), ..variant };
             let into_slot = self.computing_into_slot(&variant);
-            for (result, Variant { tree, template }) in [self.tie(written, result, variant)?].into_iter().chain(into_slot) {
+            for (result, Variant { tree, template }) in
+                [self.tie(written, result, variant)?].into_iter().chain(into_slot)
+            {
                 match assembler.rule(&Draft { written, result, tree: &tree, template: &template }) {
                     Ok(rule) => self.add_rule(rule, result, &tree),
                     Err(failure @ Failure::NoShape(_)) => missing = Some(failure),
@@ -72,7 +78,9 @@ impl<'a> Builder<'a> {
         }
         match missing {
             Some(failure) if self.rules.len() == before => Err(failure.diagnostic(written.line)),
-            _ if self.guards.len() > MOST_GUARDS => Err(written.line.error(format!("the limit is {MOST_GUARDS} different ranges"))),
+            _ if self.guards.len() > MOST_GUARDS => {
+                Err(written.line.error(format!("the limit is {MOST_GUARDS} different ranges")))
+            }
             _ if self.productions.len() > MOST_PRODUCTIONS => {
                 Err(written.line.error(format!("the limit is {MOST_PRODUCTIONS} productions")))
             }
@@ -80,7 +88,11 @@ impl<'a> Builder<'a> {
         }
     }
 
-    pub fn finish(mut self, symbols: &'static [&'static str], peepholes: Vec<Peephole>) -> (Convention, Grammar) {
+    pub fn finish(
+        mut self,
+        symbols: &'static [&'static str],
+        peepholes: Vec<Peephole>,
+    ) -> (Convention, Grammar) {
         self.add_implied_rules();
         // Stable, so that of equal covers the one that is written first wins, and unswapped.
         self.productions.sort_by_key(|production| (production.operator, production.swapped));
@@ -110,35 +122,48 @@ impl<'a> Builder<'a> {
     /// `stmt: ASGN(ADDRL, x)` as `slot: x`.
     fn computing_into_slot(&mut self, variant: &Variant) -> Option<(Nonterminal, Variant)> {
         let Tree::Node { operator: Operator::Store, size, children } = &variant.tree else { return None };
-        let Tree::Leaf { operator: Operator::Local, guard: None, hole, .. } = children[0] else { return None };
+        let Tree::Leaf { operator: Operator::Local, guard: None, hole, .. } = children[0] else {
+            return None;
+        };
         let slot = self.storage.owned(self.storage.slot(*size)?);
         let tree = children[1].clone().map(&mut |tree| match tree {
             Tree::Node { operator: Operator::Same, .. } => Tree::Nonterminal { id: slot, hole: 0 },
             other => other,
         });
         // What can be copied from slot to slot is a value, even if no register holds it.
-        if matches!(tree, Tree::Nonterminal { id, .. } if self.storage.owned(id) == slot) && *size > self.convention.word {
+        if matches!(tree, Tree::Nonterminal { id, .. } if self.storage.owned(id) == slot)
+            && *size > self.convention.word
+        {
             self.convention.sizes |= size;
         }
         Some((slot, Variant { tree, template: variant.template.replace(&format!("{{{hole}}}"), "{c}") }))
     }
 
     /// A bank rule that does not name its result changes its first bank operand, which it must own.
-    fn tie(&self, written: &Written, result: Nonterminal, variant: Variant) -> Result<(Nonterminal, Variant), Diagnostic> {
+    fn tie(
+        &self,
+        written: &Written,
+        result: Nonterminal,
+        variant: Variant,
+    ) -> Result<(Nonterminal, Variant), Diagnostic> {
         let owned = self.storage.owned(result);
         if owned == result || variant.template.contains("{c}") {
             return Ok((owned, variant));
         }
         let is_bank = |leaf: &Tree| matches!(*leaf, Tree::Nonterminal { id, .. } if id == result);
         let Some(index) = variant.tree.leaves().into_iter().position(is_bank) else {
-            return Err(written.line.error("this rule must write its result, `%c`, or change an operand in the bank"));
+            return Err(written
+                .line
+                .error("this rule must write its result, `%c`, or change an operand in the bank"));
         };
         if variant.template.trim().is_empty() && index == 0 {
             return Ok((result, variant));
         }
         let mut first = true;
         let tree = variant.tree.map(&mut |tree| match tree {
-            Tree::Nonterminal { id, hole } if id == result && std::mem::take(&mut first) => Tree::Nonterminal { id: owned, hole },
+            Tree::Nonterminal { id, hole } if id == result && std::mem::take(&mut first) => {
+                Tree::Nonterminal { id: owned, hole }
+            }
             other => other,
         });
         Ok((owned, Variant { tree, ..variant }))
@@ -161,7 +186,9 @@ impl<'a> Builder<'a> {
             Tree::Node { operator, size, children } => {
                 (*operator, *size, None, children.iter().map(|child| self.nonterminal(child)).collect())
             }
-            Tree::Leaf { operator, size, guard, .. } => (*operator, *size, guard.map(|guard| self.guard(guard)), Vec::new()),
+            Tree::Leaf { operator, size, guard, .. } => {
+                (*operator, *size, guard.map(|guard| self.guard(guard)), Vec::new())
+            }
             Tree::Nonterminal { .. } => unreachable!("a nonterminal alone is a chain rule"),
         }
     }
@@ -175,15 +202,22 @@ impl<'a> Builder<'a> {
             return id;
         }
         let id = Nonterminal(self.nonterminals.len() as u16);
-        let holds = shape.3.iter().fold(0, |holds, child| holds | self.nonterminals[usize::from(child.0)].holds);
+        let holds =
+            shape.3.iter().fold(0, |holds, child| holds | self.nonterminals[usize::from(child.0)].holds);
         self.nonterminals.push(NonterminalData { name: "", kind: Kind::Inner, sizes: 0, holds });
         self.inner.insert(shape.clone(), id);
         self.add_production(shape, id, None);
         id
     }
 
-    fn add_production(&mut self, (operator, sizes, guard, children): Shape, result: Nonterminal, rule: Option<u16>) {
-        let production = Production { operator, sizes, guard, children: leak(children), swapped: false, result, rule };
+    fn add_production(
+        &mut self,
+        (operator, sizes, guard, children): Shape,
+        result: Nonterminal,
+        rule: Option<u16>,
+    ) {
+        let production =
+            Production { operator, sizes, guard, children: leak(children), swapped: false, result, rule };
         self.productions.push(production);
         if let Some(mirrored) = operator.mirrored()
             // On a stack, the order of commutative operands is the placer's to choose.
@@ -206,7 +240,17 @@ impl<'a> Builder<'a> {
         let storage = self.storage;
         let mut imply = |text, action, result, tree: Tree| {
             let (speed_cost, size_cost) = (Some(0), Some(0));
-            let rule = Rule { line: 0, text, action, steps: &[], speed_cost, size_cost, clobbers: 0, read_late: 0, labels: 0 };
+            let rule = Rule {
+                line: 0,
+                text,
+                action,
+                steps: &[],
+                speed_cost,
+                size_cost,
+                clobbers: 0,
+                read_late: 0,
+                labels: 0,
+            };
             self.add_rule(rule, result, &tree);
         };
         let leaf = |id| Tree::Nonterminal { id, hole: 0 };
@@ -217,7 +261,10 @@ impl<'a> Builder<'a> {
         }
         let big_endian = storage.big_endian;
         for (whole, part) in SIZES.into_iter().flat_map(|whole| SIZES.map(|part| (whole, part))) {
-            let (Some(wide), Some(narrow), true) = (storage.slot(whole), storage.slot(part), part < whole) else { continue };
+            let (Some(wide), Some(narrow), true) = (storage.slot(whole), storage.slot(part), part < whole)
+            else {
+                continue;
+            };
             let node = |operator, size, children| Tree::Node { operator, size, children };
             let low = if big_endian { whole - part } else { 0 };
             let convert = |conversion| node(Operator::Convert(conversion, whole), part, vec![leaf(wide)]);

@@ -14,11 +14,11 @@ use crate::source::Line;
 use pest::Parser;
 use pest::iterators::Pair;
 use tilecc_diagnostics::Diagnostic;
+use tilecc_machine::DataLayout;
 use tilecc_machine::convention::Convention;
 use tilecc_machine::grammar::Grammar;
 use tilecc_machine::isa::Isa;
 use tilecc_machine::machine::Assembly;
-use tilecc_machine::DataLayout;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "compiler/compiler.pest"]
@@ -60,7 +60,8 @@ fn parse(rule: Rule, line: &Line) -> Result<Pair<'_, Rule>, Diagnostic> {
     match LineParser::parse(rule, &line.text) {
         Ok(mut pairs) => pairs.next().ok_or_else(|| line.error("this line is empty")),
         Err(error) => {
-            let (pest::error::InputLocation::Pos(at) | pest::error::InputLocation::Span((at, _))) = error.location;
+            let (pest::error::InputLocation::Pos(at) | pest::error::InputLocation::Span((at, _))) =
+                error.location;
             Err(line.error_at(at, 1, error.variant.message().replace('_', " ")))
         }
     }
@@ -73,5 +74,8 @@ fn error_in(line: &Line, pair: &Pair<Rule>, message: impl Into<String>) -> Diagn
 fn number<T: TryFrom<i128>>(line: &Line, pair: &Pair<Rule>) -> Result<T, Diagnostic> {
     let text = pair.as_str().trim();
     let value = i128::from_str_radix(&text.replace("0x", ""), if text.contains("0x") { 16 } else { 10 });
-    value.ok().and_then(|value| value.try_into().ok()).ok_or_else(|| error_in(line, pair, "this number is out of range"))
+    value
+        .ok()
+        .and_then(|value| value.try_into().ok())
+        .ok_or_else(|| error_in(line, pair, "this number is out of range"))
 }

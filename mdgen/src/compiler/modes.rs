@@ -31,11 +31,11 @@ pub fn expand(rule: &Written, written: &[Written], storage: &Storage) -> Result<
 
 /// A mode that nothing uses is most likely a misspelt nonterminal.
 pub fn check_all_used(written: &[Written], storage: &Storage) -> Result<(), Diagnostic> {
-    let is_used = |name: &str| storage.named(name).is_some() || written.iter().any(|rule| rule.tree.mentions(name));
+    let is_used =
+        |name: &str| storage.named(name).is_some() || written.iter().any(|rule| rule.tree.mentions(name));
     match written.iter().find(|rule| !is_used(&rule.result)) {
-        Some(Written { line, result, .. }) => {
-            Err(line.error(format!("`{result}` is not declared in the `abi` block, and no rule uses it as a mode")))
-        }
+        Some(Written { line, result, .. }) => Err(line
+            .error(format!("`{result}` is not declared in the `abi` block, and no rule uses it as a mode"))),
         None => Ok(()),
     }
 }
@@ -45,10 +45,13 @@ pub fn fill(line: &Line, template: &str, operands: &[String]) -> Result<String, 
     let mut pieces = template.split('%');
     let mut text = pieces.next().unwrap_or_default().to_string();
     for piece in pieces {
-        let (name, rest) = piece.split_at(piece.find(|letter: char| !letter.is_alphanumeric()).unwrap_or(piece.len()));
+        let (name, rest) =
+            piece.split_at(piece.find(|letter: char| !letter.is_alphanumeric()).unwrap_or(piece.len()));
         match name.parse::<usize>() {
             Ok(index) => {
-                text += operands.get(index).ok_or_else(|| line.error(format!("the pattern has no operand `%{index}`")))?
+                text += operands
+                    .get(index)
+                    .ok_or_else(|| line.error(format!("the pattern has no operand `%{index}`")))?
             }
             Err(_) if name.len() == 1 && "ctABCDEF".contains(name) => text += &format!("{{{name}}}"),
             Err(_) => text += &format!("%{name}"),
@@ -60,12 +63,18 @@ pub fn fill(line: &Line, template: &str, operands: &[String]) -> Result<String, 
 
 impl Expander<'_> {
     fn rule(&mut self, rule: &Written, depth: usize) -> Result<Vec<Variant>, Diagnostic> {
-        let variant =
-            |(tree, operands): Partial<Tree>| Ok(Variant { tree, template: fill(rule.line, &rule.template, &operands)? });
+        let variant = |(tree, operands): Partial<Tree>| {
+            Ok(Variant { tree, template: fill(rule.line, &rule.template, &operands)? })
+        };
         self.tree(rule.line, &rule.tree, depth)?.into_iter().map(variant).collect()
     }
 
-    fn tree(&mut self, line: &Line, tree: &WrittenTree, depth: usize) -> Result<Vec<Partial<Tree>>, Diagnostic> {
+    fn tree(
+        &mut self,
+        line: &Line,
+        tree: &WrittenTree,
+        depth: usize,
+    ) -> Result<Vec<Partial<Tree>>, Diagnostic> {
         let found = pattern::operator(&tree.name, self.storage.convention.word);
         let arity = found.map_or(0, |(operator, _)| pattern::arity(operator));
         let known = |rule: &Written| rule.result == tree.name;
@@ -108,17 +117,27 @@ impl Expander<'_> {
         }
     }
 
-    fn combinations(&mut self, line: &Line, trees: &[WrittenTree], depth: usize) -> Result<Vec<Partial<Vec<Tree>>>, Diagnostic> {
+    fn combinations(
+        &mut self,
+        line: &Line,
+        trees: &[WrittenTree],
+        depth: usize,
+    ) -> Result<Vec<Partial<Vec<Tree>>>, Diagnostic> {
         let mut all: Vec<Partial<Vec<Tree>>> = vec![Default::default()];
         for tree in trees {
             let choices = self.tree(line, tree, depth)?;
             if all.len() * choices.len() > MOST_VARIANTS {
-                return Err(line.error(format!("the limit is {MOST_VARIANTS} combinations of modes in a rule")));
+                return Err(
+                    line.error(format!("the limit is {MOST_VARIANTS} combinations of modes in a rule"))
+                );
             }
             let extend = |(trees, texts): &Partial<Vec<Tree>>, (tree, more): &Partial<Tree>| {
                 ([trees, std::slice::from_ref(tree)].concat(), [&texts[..], more].concat())
             };
-            all = all.iter().flat_map(|before| choices.iter().map(move |choice| extend(before, choice))).collect();
+            all = all
+                .iter()
+                .flat_map(|before| choices.iter().map(move |choice| extend(before, choice)))
+                .collect();
         }
         Ok(all)
     }

@@ -55,8 +55,12 @@ impl<'a> Written<'a> {
         for part in &parts[3..] {
             match part.as_rule() {
                 Rule::cycles => rule.cycles = Some(number::<u16>(line, part)?.into()),
-                Rule::clobbers => rule.clobbers = Some(part.clone().into_inner().map(|name| name.as_str().into()).collect()),
-                _ => rule.goal = Some(if part.as_str().ends_with("speed") { Goal::Speed } else { Goal::Size }),
+                Rule::clobbers => {
+                    rule.clobbers = Some(part.clone().into_inner().map(|name| name.as_str().into()).collect())
+                }
+                _ => {
+                    rule.goal = Some(if part.as_str().ends_with("speed") { Goal::Speed } else { Goal::Size })
+                }
             }
         }
         Ok(rule)
@@ -65,13 +69,19 @@ impl<'a> Written<'a> {
 
 impl WrittenTree {
     fn read(line: &Line, pair: Pair<Rule>) -> Result<WrittenTree, Diagnostic> {
-        let mut tree = WrittenTree { name: String::new(), offset: pair.as_span().start(), guard: None, children: Vec::new() };
+        let mut tree = WrittenTree {
+            name: String::new(),
+            offset: pair.as_span().start(),
+            guard: None,
+            children: Vec::new(),
+        };
         for part in pair.into_inner() {
             match part.as_rule() {
                 Rule::name => tree.name = part.as_str().into(),
                 Rule::tree => tree.children.push(WrittenTree::read(line, part)?),
                 _ => {
-                    let ends: Vec<i128> = part.into_inner().map(|end| number(line, &end)).collect::<Result<_, _>>()?;
+                    let ends: Vec<i128> =
+                        part.into_inner().map(|end| number(line, &end)).collect::<Result<_, _>>()?;
                     tree.guard = Some((ends[0] as i64, ends[ends.len() - 1] as i64));
                 }
             }
@@ -107,9 +117,11 @@ impl Tree {
     /// Rewrites from the leaves up.
     pub fn map(self, change: &mut impl FnMut(Tree) -> Tree) -> Tree {
         let tree = match self {
-            Tree::Node { operator, size, children } => {
-                Tree::Node { operator, size, children: children.into_iter().map(|child| child.map(change)).collect() }
-            }
+            Tree::Node { operator, size, children } => Tree::Node {
+                operator,
+                size,
+                children: children.into_iter().map(|child| child.map(change)).collect(),
+            },
             leaf => leaf,
         };
         change(tree)
@@ -124,7 +136,8 @@ impl Tree {
                 Some((low, high)) => format!("{}[{low}..{high}]", operator.spell(*size)),
             },
             Tree::Node { operator, size, children } => {
-                let children = children.iter().map(|child| child.spell(storage)).collect::<Vec<_>>().join(", ");
+                let children =
+                    children.iter().map(|child| child.spell(storage)).collect::<Vec<_>>().join(", ");
                 match operator {
                     Operator::Both => children,
                     _ if children.is_empty() => operator.spell(*size),
@@ -151,7 +164,10 @@ pub fn operator(name: &str, word: u8) -> Option<(Operator, u8)> {
         let conversion = CONVERSION_LETTERS.iter().find(is_it)?.2;
         let from = types.get(1..types.len() - 1)?.parse().ok().filter(|size| SIZES.contains(size))?;
         let truncates = size < from && matches!(conversion, Conversion::ZeroExtend | Conversion::SignExtend);
-        return Some((Operator::Convert(if truncates { Conversion::Truncate } else { conversion }, from), size));
+        return Some((
+            Operator::Convert(if truncates { Conversion::Truncate } else { conversion }, from),
+            size,
+        ));
     }
     let (stem, sets) = stem.strip_prefix("SET").map_or((stem, false), |rest| (rest, true));
     let is_it = |(name, letters, _): &&(&str, &str, Operator)| match stem.strip_prefix(name) {

@@ -81,7 +81,9 @@ impl<'a> Assembler<'a> {
                 None => self.piece(draft.written.line, piece, &hole, &mut steps)?,
             }
         }
-        let pushes = (0..kinds.len()).filter(|&index| kinds[index] == Kind::Stack).map(|index| Step::Push(index as u8));
+        let pushes = (0..kinds.len())
+            .filter(|&index| kinds[index] == Kind::Stack)
+            .map(|index| Step::Push(index as u8));
         if !steps.iter().any(|step| matches!(step, Step::Push(_))) {
             steps.splice(..0, pushes);
         } else if pushes.into_iter().any(|push| steps.iter().filter(|&&step| step == push).count() != 1) {
@@ -97,7 +99,11 @@ impl<'a> Assembler<'a> {
             size_cost: None,
             clobbers: 0,
             read_late: read_late(&steps),
-            labels: steps.iter().map(|step| if let Step::Label(label) = step { label + 1 } else { 0 }).max().unwrap_or(0),
+            labels: steps
+                .iter()
+                .map(|step| if let Step::Label(label) = step { label + 1 } else { 0 })
+                .max()
+                .unwrap_or(0),
         };
         let is_owned = |kind: &Kind| matches!(kind, Kind::Bank { owned: true } | Kind::Slot { owned: true });
         if let Some(index) = kinds.iter().position(is_owned) {
@@ -116,7 +122,9 @@ impl<'a> Assembler<'a> {
         for side in pair.into_inner() {
             let text = modes::fill(line, side.as_str().trim_matches('"'), &names)?;
             let pieces = text.split(';').filter(|piece| !piece.trim().is_empty());
-            sides.push(leak(pieces.map(|piece| self.loose_instruction(line, piece)).collect::<Result<Vec<_>, _>>()?));
+            sides.push(leak(
+                pieces.map(|piece| self.loose_instruction(line, piece)).collect::<Result<Vec<_>, _>>()?,
+            ));
         }
         let (from, to) = (sides[0], sides[1]);
         let bound: Vec<&Expr> = from.iter().flat_map(|template| template.operands).collect();
@@ -124,7 +132,11 @@ impl<'a> Assembler<'a> {
             return Err(line.error("on the left of `=>`, an operand is a number or a hole"));
         }
         let unbound = |index| !bound.contains(&&Expr::Operand(index));
-        let used = |index| to.iter().flat_map(|template| template.operands).any(|operand| mentions(operand, Expr::Operand(index)).is_some());
+        let used = |index| {
+            to.iter()
+                .flat_map(|template| template.operands)
+                .any(|operand| mentions(operand, Expr::Operand(index)).is_some())
+        };
         if (0..10).any(|index| unbound(index) && used(index)) {
             return Err(line.error("the right of `=>` uses a hole that the left does not have"));
         }
@@ -174,14 +186,22 @@ impl<'a> Assembler<'a> {
         let count = (steps.len() - start) as u8;
         // A macro without operands is only shorthand, and is printed in full.
         if !operands.is_empty() {
-            steps.insert(start, Step::Macro { call: leak_str(&call), operands: leak(operands), steps: count });
+            steps
+                .insert(start, Step::Macro { call: leak_str(&call), operands: leak(operands), steps: count });
         }
         Ok(())
     }
 
-    fn lines(&mut self, line: &Line, lines: &[&str], hole: Holes, steps: &mut Vec<Step>) -> Result<(), Failure> {
+    fn lines(
+        &mut self,
+        line: &Line,
+        lines: &[&str],
+        hole: Holes,
+        steps: &mut Vec<Step>,
+    ) -> Result<(), Failure> {
         // Labels that a macro defines follow the six that templates can name.
-        let own_labels: Vec<&str> = lines.iter().filter_map(|text| Some(text.split_once(':')?.0.trim())).collect();
+        let own_labels: Vec<&str> =
+            lines.iter().filter_map(|text| Some(text.split_once(':')?.0.trim())).collect();
         for mut text in lines.iter().copied() {
             if let Some((label, rest)) = text.split_once(':') {
                 steps.push(Step::Label(match hole(label.trim().trim_matches(['{', '}'])) {
@@ -197,7 +217,13 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
-    fn instruction(&mut self, line: &Line, text: &str, hole: Holes, labels: &[&str]) -> Result<Template, Failure> {
+    fn instruction(
+        &mut self,
+        line: &Line,
+        text: &str,
+        hole: Holes,
+        labels: &[&str],
+    ) -> Result<Template, Failure> {
         let matched = template::parse(self.isa, text, &|name| Some(hole(name)?.0)).map_err(|error| match error {
             MatchError::NoShape(_) => Failure::NoShape(error.to_string()),
             MatchError::UnknownHole(_) => Failure::Error(line.error(
@@ -228,26 +254,39 @@ impl<'a> Assembler<'a> {
     }
 
     /// Fills in the costs, the clobbers and each instruction's effect on an operand stack.
-    fn measure(&self, draft: &Draft, leaves: &[&Tree], steps: &mut [Step], rule: &mut Rule) -> Result<(), Diagnostic> {
+    fn measure(
+        &self,
+        draft: &Draft,
+        leaves: &[&Tree],
+        steps: &mut [Step],
+        rule: &mut Rule,
+    ) -> Result<(), Diagnostic> {
         let Written { line, cycles: stated_cycles, goal, .. } = *draft.written;
         let root = if let Tree::Node { operator, .. } = *draft.tree { Some(operator) } else { None };
         let (mut bytes, mut doubled_cycles, mut calls) = (0, 0, false);
         for step in steps {
             let Step::Instruction(template) = step else { continue };
-            let [low, high] = [false, true].map(|upper| self.facts(template, leaves, upper, root == Some(Operator::Jump)));
+            let [low, high] =
+                [false, true].map(|upper| self.facts(template, leaves, upper, root == Some(Operator::Jump)));
             let name = self.isa.operation(template.operation).name;
-            let (low, high) = low.zip(high).ok_or_else(|| line.error(format!("`{name}` cannot hold every value of its operand")))?;
+            let (low, high) = low
+                .zip(high)
+                .ok_or_else(|| line.error(format!("`{name}` cannot hold every value of its operand")))?;
             bytes += low.bytes.max(high.bytes);
             doubled_cycles += (low.cycles + low.cycles_taken).max(high.cycles + high.cycles_taken);
-            (template.pops, template.pushes) = low.stack.map_or((0, 0), |(pops, pushes)| (pops as u8, pushes as u8));
-            calls |= low.transfers && template.operands.iter().any(|operand| matches!(operand, Expr::Symbol(_)));
+            (template.pops, template.pushes) =
+                low.stack.map_or((0, 0), |(pops, pushes)| (pops as u8, pushes as u8));
+            calls |=
+                low.transfers && template.operands.iter().any(|operand| matches!(operand, Expr::Symbol(_)));
             for location in low.writes {
                 let Location::Register(register) = location else { continue };
                 if let Some(bit) = self.storage.accumulators.iter().position(|&other| other == register) {
                     rule.clobbers |= 1 << bit;
                 } else if self.storage.bank_registers.contains(&register) && root != Some(Operator::Call) {
                     let name = self.isa.register(register).name;
-                    return Err(line.error(format!("this rule overwrites `{name}`, which may hold a variable; take it out of the bank")));
+                    return Err(line.error(format!(
+                        "this rule overwrites `{name}`, which may hold a variable; take it out of the bank"
+                    )));
                 }
             }
         }
@@ -255,7 +294,10 @@ impl<'a> Assembler<'a> {
             Some(names) => {
                 rule.clobbers = self.storage.data(draft.result).holds;
                 for name in names {
-                    let id = self.storage.named(name).ok_or_else(|| line.error(format!("`{name}` is no accumulator")))?;
+                    let id = self
+                        .storage
+                        .named(name)
+                        .ok_or_else(|| line.error(format!("`{name}` is no accumulator")))?;
                     rule.clobbers |= self.storage.data(id).holds;
                 }
             }
@@ -267,7 +309,8 @@ impl<'a> Assembler<'a> {
         }
         let doubled_cycles = stated_cycles.map_or(doubled_cycles, |cycles| 2 * cycles);
         rule.speed_cost = (goal != Some(Goal::Size)).then_some(doubled_cycles * GOAL_WEIGHT / 2 + bytes);
-        rule.size_cost = (goal != Some(Goal::Speed)).then_some(bytes * GOAL_WEIGHT + doubled_cycles.min(400).div_ceil(8));
+        rule.size_cost =
+            (goal != Some(Goal::Speed)).then_some(bytes * GOAL_WEIGHT + doubled_cycles.min(400).div_ceil(8));
         Ok(())
     }
 
@@ -281,7 +324,8 @@ impl<'a> Assembler<'a> {
             _ if jumps && example(operand, leaves, upper).is_none() => Known::Distance(NEAR),
             _ => example(operand, leaves, upper).map_or(Known::Any, Known::Value),
         };
-        self.isa.facts(template.operation, &template.operands.iter().zip(holes).map(known).collect::<Vec<_>>())
+        self.isa
+            .facts(template.operation, &template.operands.iter().zip(holes).map(known).collect::<Vec<_>>())
     }
 }
 
@@ -311,7 +355,8 @@ fn example(operand: &Expr, leaves: &[&Tree], upper: bool) -> Option<i64> {
             _ => None,
         },
         Expr::Binary(operator, left, right) => {
-            Some(operator.apply(example(left, leaves, upper)? as u64, example(right, leaves, upper)? as u64) as i64)
+            Some(operator.apply(example(left, leaves, upper)? as u64, example(right, leaves, upper)? as u64)
+                as i64)
         }
         _ => None,
     }
@@ -320,9 +365,8 @@ fn example(operand: &Expr, leaves: &[&Tree], upper: bool) -> Option<i64> {
 /// If `operand` uses `hole`, the constant that it adds to it: which cell of the hole it names.
 fn mentions(operand: &Expr, hole: Expr) -> Option<i64> {
     match *operand {
-        Expr::Binary(Binary::Add, other, &Expr::Number(offset)) | Expr::Binary(Binary::Add, &Expr::Number(offset), other) => {
-            Some(mentions(other, hole)? + offset)
-        }
+        Expr::Binary(Binary::Add, other, &Expr::Number(offset))
+        | Expr::Binary(Binary::Add, &Expr::Number(offset), other) => Some(mentions(other, hole)? + offset),
         Expr::Binary(_, left, right) => mentions(left, hole).or(mentions(right, hole)),
         _ => (*operand == hole).then_some(0),
     }
@@ -334,7 +378,8 @@ fn read_late(steps: &[Step]) -> u16 {
     for step in steps {
         let Step::Instruction(template) = step else { continue };
         for index in 0..16 {
-            let mut cells = template.operands.iter().filter_map(|operand| mentions(operand, Expr::Operand(index)));
+            let mut cells =
+                template.operands.iter().filter_map(|operand| mentions(operand, Expr::Operand(index)));
             late |= u16::from(cells.any(|cell| written.contains(&cell))) << index;
         }
         written.extend(template.operands.iter().filter_map(|operand| mentions(operand, Expr::Result)));

@@ -14,13 +14,21 @@ use tilecc_ir::*;
 /// How one argument travels.
 enum Route {
     Whole,
-    Extended { signed: bool },
+    Extended {
+        signed: bool,
+    },
     /// A scalar as its words, in memory order.
     Words,
     /// An aggregate as the loads that cover it, its size rounded up.
-    Pieces { pieces: Vec<(i64, Access)>, size: u32 },
+    Pieces {
+        pieces: Vec<(i64, Access)>,
+        size: u32,
+    },
     /// The address of a copy.
-    Indirect { size: u32, align: u32 },
+    Indirect {
+        size: u32,
+        align: u32,
+    },
 }
 
 enum ResultRoute {
@@ -43,33 +51,47 @@ impl Rewriter<'_> {
     pub fn apply_convention(&mut self) {
         let old = self.signature.clone();
         let lowered = self.lower_signature(&old);
-        let uses: Vec<_> = self.values.iter().filter(|(_, data)| matches!(data.inst, Inst::Param(_) | Inst::VaStart)).map(|entry| entry.0).collect();
+        let uses: Vec<_> = self
+            .values
+            .iter()
+            .filter(|(_, data)| matches!(data.inst, Inst::Param(_) | Inst::VaStart))
+            .map(|entry| entry.0)
+            .collect();
         if lowered.signature == old && old.variadic.is_none() {
             return;
         }
         // The old parameters become copies. Their leaves are forgotten first, to free their numbers.
-        let indexes: Vec<_> = uses.iter().map(|&value| std::mem::replace(&mut self.function[value], Inst::VaStart)).collect();
+        let indexes: Vec<_> =
+            uses.iter().map(|&value| std::mem::replace(&mut self.function[value], Inst::VaStart)).collect();
         self.forget_leaves();
         self.signature = lowered.signature.clone();
         self.block = Block::ENTRY;
         let body = std::mem::take(&mut self.function[Block::ENTRY].insts);
         let result_address = match (old.result, &lowered.result) {
             (_, ResultRoute::Memory) => Some(self.param(0)),
-            (Some(Passing::Aggregate { .. }), &ResultRoute::Scalar(ty)) => Some(self.temporary(ty.size().into())),
+            (Some(Passing::Aggregate { .. }), &ResultRoute::Scalar(ty)) => {
+                Some(self.temporary(ty.size().into()))
+            }
             _ => None,
         };
         for (value, inst) in uses.into_iter().zip(indexes) {
             let incoming = match inst {
                 Inst::Param(0) if old.returns_aggregate() => result_address.unwrap_or(value),
                 Inst::Param(index) => {
-                    let (route, first) = &lowered.routes[index as usize - usize::from(old.returns_aggregate())];
+                    let (route, first) =
+                        &lowered.routes[index as usize - usize::from(old.returns_aggregate())];
                     let ty = self.ty(value);
                     self.receive(route, *first, ty)
                 }
                 _ => {
                     let signature = &lowered.signature;
-                    let unused = self.target.argument_registers(signature).len().saturating_sub(signature.params.len());
-                    let offset = i64::from(self.target.argument_places(signature).1) - (unused * usize::from(self.target.word.size())) as i64;
+                    let unused = self
+                        .target
+                        .argument_registers(signature)
+                        .len()
+                        .saturating_sub(signature.params.len());
+                    let offset = i64::from(self.target.argument_places(signature).1)
+                        - (unused * usize::from(self.target.word.size())) as i64;
                     self.incoming_address(offset)
                 }
             };
@@ -114,7 +136,9 @@ impl Rewriter<'_> {
             result = Some(self.binary(BinaryOp::Pair, low, high));
         }
         Outcome::Replaced(match (old.result, lowered.result, result) {
-            (Some(Passing::Scalar { ty, .. }), ResultRoute::Memory, _) => place.map(|place| self.load(place, Access::plain(ty))),
+            (Some(Passing::Scalar { ty, .. }), ResultRoute::Memory, _) => {
+                place.map(|place| self.load(place, Access::plain(ty)))
+            }
             (Some(Passing::Scalar { ty, .. }), _, Some(result)) => Some(self.resize(result, ty, false)),
             (Some(Passing::Aggregate { size, align, .. }), ResultRoute::Scalar(ty), Some(result)) => {
                 let place = self.temporary(ty.size().into());
@@ -160,7 +184,8 @@ impl Rewriter<'_> {
                 signature.params.push(Passing::unsigned(pointer));
             }
         }
-        let (hidden, registers) = (usize::from(signature.returns_aggregate()), self.target.argument_registers(old).len());
+        let (hidden, registers) =
+            (usize::from(signature.returns_aggregate()), self.target.argument_registers(old).len());
         let mut named = signature.params.len();
         let mut routes = Vec::with_capacity(old.params.len());
         for (index, &passing) in old.params.iter().enumerate() {
@@ -174,8 +199,12 @@ impl Rewriter<'_> {
             match &route {
                 Route::Whole => signature.params.push(passing),
                 Route::Extended { .. } => signature.params.push(Passing::unsigned(word)),
-                Route::Words => signature.params.extend((0..passing.size() / u32::from(word.size())).map(|_| Passing::unsigned(word))),
-                Route::Pieces { pieces, .. } => signature.params.extend(pieces.iter().map(|piece| Passing::unsigned(piece.1.ty))),
+                Route::Words => signature
+                    .params
+                    .extend((0..passing.size() / u32::from(word.size())).map(|_| Passing::unsigned(word))),
+                Route::Pieces { pieces, .. } => {
+                    signature.params.extend(pieces.iter().map(|piece| Passing::unsigned(piece.1.ty)))
+                }
                 Route::Indirect { .. } => signature.params.push(Passing::unsigned(pointer)),
             }
             if is_named {
@@ -191,17 +220,28 @@ impl Rewriter<'_> {
         let (target, convention) = (self.target, self.target.convention);
         let in_registers = !convention.arguments.is_empty();
         match passing {
-            Passing::Scalar { ty, signed } if ty < target.word && convention.extends => Route::Extended { signed },
-            Passing::Scalar { ty, .. } if target.splits(ty) || (ty > target.word && in_registers && !target.bank_holds(ty)) => Route::Words,
+            Passing::Scalar { ty, signed } if ty < target.word && convention.extends => {
+                Route::Extended { signed }
+            }
+            Passing::Scalar { ty, .. }
+                if target.splits(ty) || (ty > target.word && in_registers && !target.bank_holds(ty)) =>
+            {
+                Route::Words
+            }
             Passing::Scalar { .. } => Route::Whole,
-            Passing::Aggregate { size, align, .. } if convention.small_aggregates.is_some_and(|most| size > most) => {
+            Passing::Aggregate { size, align, .. }
+                if convention.small_aggregates.is_some_and(|most| size > most) =>
+            {
                 Route::Indirect { size, align: align.into() }
             }
             Passing::Aggregate { size, align, .. } => {
                 let unit = Type::integer(convention.argument_size.into()).unwrap_or(target.word);
                 let pieces = if in_registers {
                     let access = Access { align: align.min(16) as u8, ..Access::plain(target.word) };
-                    (0..size.into()).step_by(target.word.size().into()).map(|offset| (offset, access)).collect()
+                    (0..size.into())
+                        .step_by(target.word.size().into())
+                        .map(|offset| (offset, access))
+                        .collect()
                 } else {
                     self.pieces(target.stack_size(passing).into(), align.into(), unit)
                 };
@@ -212,16 +252,22 @@ impl Rewriter<'_> {
 
     fn result_route(&self, result: Option<Passing>) -> ResultRoute {
         let (target, convention) = (self.target, self.target.convention);
-        let fits = |ty: Type| target.result_places(ty).is_some() || (convention.operand_stack && ty.size() <= 2 * target.word.size());
+        let fits = |ty: Type| {
+            target.result_places(ty).is_some()
+                || (convention.operand_stack && ty.size() <= 2 * target.word.size())
+        };
         let ty = match result {
             None => return ResultRoute::Whole,
             Some(Passing::Scalar { ty, .. }) if ty < target.word && convention.extends => target.word,
-            Some(Passing::Scalar { ty, .. }) if ty <= target.word || target.result_places(ty).is_some_and(|places| places.len() == 1) => {
+            Some(Passing::Scalar { ty, .. })
+                if ty <= target.word || target.result_places(ty).is_some_and(|places| places.len() == 1) =>
+            {
                 return ResultRoute::Whole;
             }
             Some(Passing::Scalar { ty, .. }) => ty,
             Some(Passing::Aggregate { size, complex, .. }) => {
-                let as_words = convention.small_aggregates.is_some_and(|most| size <= most) || (complex && convention.operand_stack);
+                let as_words = convention.small_aggregates.is_some_and(|most| size <= most)
+                    || (complex && convention.operand_stack);
                 match Type::integer(size.next_power_of_two().into()) {
                     Some(ty) if as_words => ty.max(target.word),
                     _ => return ResultRoute::Memory,
@@ -278,7 +324,8 @@ impl Rewriter<'_> {
         match route {
             Route::Words if ty > word => {
                 let half = ty.half().unwrap_or(word);
-                let [first, second] = [first, first + usize::from(half.size() / word.size())].map(|index| self.receive(route, index, half));
+                let [first, second] = [first, first + usize::from(half.size() / word.size())]
+                    .map(|index| self.receive(route, index, half));
                 let (low, high) = self.in_memory_order(first, second);
                 self.binary(BinaryOp::Pair, low, high)
             }
@@ -288,7 +335,8 @@ impl Rewriter<'_> {
                 _ => {
                     let whole = self.temporary(size.next_multiple_of(word.size().into()));
                     for (index, &(offset, access)) in pieces.iter().enumerate() {
-                        let (address, piece) = (self.offset(whole, offset), self.param((first + index) as u32));
+                        let (address, piece) =
+                            (self.offset(whole, offset), self.param((first + index) as u32));
                         self.store(address, piece, Access::plain(access.ty));
                     }
                     whole
@@ -301,7 +349,13 @@ impl Rewriter<'_> {
         }
     }
 
-    fn give_result(&mut self, old: &Signature, lowered: &Lowered, value: Option<Value>, address: Option<Value>) -> Option<Value> {
+    fn give_result(
+        &mut self,
+        old: &Signature,
+        lowered: &Lowered,
+        value: Option<Value>,
+        address: Option<Value>,
+    ) -> Option<Value> {
         match lowered.result {
             ResultRoute::Whole => value,
             ResultRoute::Memory => {

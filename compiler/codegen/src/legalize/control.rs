@@ -17,7 +17,8 @@ impl Rewriter<'_> {
                 Inst::Select(condition, ..) => Some(condition),
                 _ => None,
             });
-            let branch = block.terminator.operand().filter(|_| matches!(block.terminator, Terminator::Branch { .. }));
+            let branch =
+                block.terminator.operand().filter(|_| matches!(block.terminator, Terminator::Branch { .. }));
             selects.chain(branch).for_each(|condition| as_value[condition] -= 1);
         }
         let mut tests = Vec::new();
@@ -46,7 +47,12 @@ impl Rewriter<'_> {
     }
 
     /// Works from the end of the block, so that each instruction moves once.
-    fn make_diamonds(&mut self, block: Block, as_value: &SecondaryMap<Value, u32>, tests: &mut Vec<(Value, Value)>) {
+    fn make_diamonds(
+        &mut self,
+        block: Block,
+        as_value: &SecondaryMap<Value, u32>,
+        tests: &mut Vec<(Value, Value)>,
+    ) {
         let mut index = self.function[block].insts.len();
         while index > 0 {
             index -= 1;
@@ -58,9 +64,14 @@ impl Rewriter<'_> {
                     let insts = &self.function[block].insts;
                     let joins = |first: &usize| {
                         matches!(self.function[insts[*first]], Inst::Select(other, ..) if other == condition)
-                            && insts[first + 1..=index].iter().all(|&later| !self.function[later].operands().contains(&insts[*first]))
+                            && insts[first + 1..=index]
+                                .iter()
+                                .all(|&later| !self.function[later].operands().contains(&insts[*first]))
                     };
-                    (condition, (index.saturating_sub(8)..index).rev().take_while(joins).last().unwrap_or(index))
+                    (
+                        condition,
+                        (index.saturating_sub(8)..index).rev().take_while(joins).last().unwrap_or(index),
+                    )
                 }
                 _ if is_test => (value, index + 1),
                 _ => continue,
@@ -111,7 +122,9 @@ impl Rewriter<'_> {
             let query = Query::new(Operator::Branch(condition), ty, constant);
             let gap = || Error::Gap(query.spell());
             let half = ty.half().unwrap_or(ty);
-            (condition, x, y) = if ty > word && let Some(test) = self.test_of_one_half(condition, x, y) {
+            (condition, x, y) = if ty > word
+                && let Some(test) = self.test_of_one_half(condition, x, y)
+            {
                 test
             } else if self.oracle.is_left_to_widen(query) || self.oracle.can_branch(condition, ty, constant) {
                 break;
@@ -120,11 +133,19 @@ impl Rewriter<'_> {
             } else if ty > word || (ty == word && !self.can_order(ty) && self.can_order(half)) {
                 self.branch_by_halves(condition, x, y)
             } else if ty < word && self.can_order(word) {
-                (condition, self.resize(x, word, condition.is_signed()), self.resize(y, word, condition.is_signed()))
+                (
+                    condition,
+                    self.resize(x, word, condition.is_signed()),
+                    self.resize(y, word, condition.is_signed()),
+                )
             } else if !self.can_order(ty) {
                 return Err(gap());
             } else if condition.is_equality() {
-                (if condition == Eq { ULt } else { UGe }, self.binary(BinaryOp::Xor, x, y), self.constant(ty, 1))
+                (
+                    if condition == Eq { ULt } else { UGe },
+                    self.binary(BinaryOp::Xor, x, y),
+                    self.constant(ty, 1),
+                )
             } else {
                 self.without_sign(condition, x, y)
             };
@@ -156,7 +177,12 @@ impl Rewriter<'_> {
     }
 
     /// A wide test against a constant that a single narrower test decides.
-    fn test_of_one_half(&mut self, condition: Condition, x: Value, y: Value) -> Option<(Condition, Value, Value)> {
+    fn test_of_one_half(
+        &mut self,
+        condition: Condition,
+        x: Value,
+        y: Value,
+    ) -> Option<(Condition, Value, Value)> {
         let (bits, half) = (self.as_constant(y)?, self.ty(x).half()?);
         let high_decides = match condition.unsigned() {
             Eq | Ne if bits == 0 => false,

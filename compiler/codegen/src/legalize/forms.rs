@@ -45,13 +45,23 @@ impl Chooser<'_> {
         let function = self.function;
         let frequencies = Frequencies::new(function, cfg, &Loops::new(cfg, &Dominators::new(cfg)), |_| false);
         let narrow = |value: &Value| function.values[*value].ty.is_some_and(self.is_narrow);
-        let values: Vec<(Block, Value)> = cfg.order.iter().flat_map(|&block| function[block].values().map(move |value| (block, value))).collect();
-        let params = function.values.keys().filter(|&value| matches!(function[value], Inst::Param(_))).map(|value| (Block::ENTRY, value));
-        let defined: Vec<(Block, Value)> = params.chain(values.iter().copied()).filter(|entry| narrow(&entry.1)).collect();
+        let values: Vec<(Block, Value)> = cfg
+            .order
+            .iter()
+            .flat_map(|&block| function[block].values().map(move |value| (block, value)))
+            .collect();
+        let params = function
+            .values
+            .keys()
+            .filter(|&value| matches!(function[value], Inst::Param(_)))
+            .map(|value| (Block::ENTRY, value));
+        let defined: Vec<(Block, Value)> =
+            params.chain(values.iter().copied()).filter(|entry| narrow(&entry.1)).collect();
 
         let mut choices = Choices::with_capacity(function.values.len());
         for value in function.values.keys().filter(narrow) {
-            let non_negative = function.as_constant(value).is_none_or(|bits| bits < function.ty(value).sign_bit());
+            let non_negative =
+                function.as_constant(value).is_none_or(|bits| bits < function.ty(value).sign_bit());
             choices[value] = Choice { has: BOTH, non_negative, ..Choice::default() };
         }
         settle(&defined, |_, value| {
@@ -66,7 +76,9 @@ impl Chooser<'_> {
             for &(block, value) in values.iter().rev() {
                 match &function[value] {
                     Inst::Phi(entries) if narrow(&value) => {
-                        for &(from, input) in entries.iter().filter(|entry| cfg.goes_back(entry.0, block) == (round == 0)) {
+                        for &(from, input) in
+                            entries.iter().filter(|entry| cfg.goes_back(entry.0, block) == (round == 0))
+                        {
                             let often = frequencies.of_edge(cfg, from, block);
                             for form in [ZEROS, SIGNS] {
                                 let weight = choices[value].weights[usize::from(form - 1)].min(often);
@@ -127,16 +139,37 @@ impl Chooser<'_> {
         let function = self.function;
         let has = |value: Value| choices[value].has;
         match function[value] {
-            Inst::Load(_, access) if choices[value].wanted == SIGNS && self.loads_signed & access.ty.size() != 0 => SIGNS,
-            Inst::Load(..) | Inst::Compare(..) | Inst::Convert(ZeroExtend, _) | Inst::Binary(LShr | UDiv | URem, ..) => ZEROS,
+            Inst::Load(_, access)
+                if choices[value].wanted == SIGNS && self.loads_signed & access.ty.size() != 0 =>
+            {
+                SIGNS
+            }
+            Inst::Load(..)
+            | Inst::Compare(..)
+            | Inst::Convert(ZeroExtend, _)
+            | Inst::Binary(LShr | UDiv | URem, ..) => ZEROS,
             Inst::Convert(SignExtend, _) | Inst::Binary(SDiv | SRem, ..) => SIGNS,
             Inst::Binary(AShr, ..) if choices[value].wanted == SIGNS || choices[value].non_negative => SIGNS,
-            Inst::Convert(Truncate, x) if !(self.is_narrow)(function.ty(x)) && self.largest(x) <= function.ty(value).mask() => ZEROS,
+            Inst::Convert(Truncate, x)
+                if !(self.is_narrow)(function.ty(x)) && self.largest(x) <= function.ty(value).mask() =>
+            {
+                ZEROS
+            }
             Inst::Unary(UnaryOp::Not, x) => has(x) & SIGNS,
-            Inst::Binary(And, x, y, _) if (has(x) | has(y)) & ZEROS != 0 && choices[value].wanted != SIGNS => ZEROS,
-            Inst::Binary(And, x, y, _) if [x, y].iter().any(|&side| has(side) == BOTH && choices[side].non_negative) => ZEROS,
+            Inst::Binary(And, x, y, _)
+                if (has(x) | has(y)) & ZEROS != 0 && choices[value].wanted != SIGNS =>
+            {
+                ZEROS
+            }
+            Inst::Binary(And, x, y, _)
+                if [x, y].iter().any(|&side| has(side) == BOTH && choices[side].non_negative) =>
+            {
+                ZEROS
+            }
             Inst::Binary(And | Or | Xor, x, y, _) => has(x) & has(y),
-            Inst::Binary(op @ (Add | Sub | Mul | Shl), x, y, wrap) => has(x) & if op == Shl { BOTH } else { has(y) } & kept_by(wrap),
+            Inst::Binary(op @ (Add | Sub | Mul | Shl), x, y, wrap) => {
+                has(x) & if op == Shl { BOTH } else { has(y) } & kept_by(wrap)
+            }
             _ => 0,
         }
     }
@@ -163,8 +196,12 @@ impl Chooser<'_> {
         match function[value] {
             Inst::Phi(ref entries) => entries.iter().all(|entry| is(entry.1)),
             Inst::Compare(..) | Inst::Convert(ZeroExtend, _) => true,
-            Inst::Convert(SignExtend, x) | Inst::Binary(AShr | SRem, x, ..) => is(x) && (self.is_narrow)(function.ty(x)),
-            Inst::Convert(Truncate, x) => !(self.is_narrow)(function.ty(x)) && self.largest(x) < function.ty(value).sign_bit(),
+            Inst::Convert(SignExtend, x) | Inst::Binary(AShr | SRem, x, ..) => {
+                is(x) && (self.is_narrow)(function.ty(x))
+            }
+            Inst::Convert(Truncate, x) => {
+                !(self.is_narrow)(function.ty(x)) && self.largest(x) < function.ty(value).sign_bit()
+            }
             Inst::Binary(And | URem, x, y, _) => is(x) || is(y),
             Inst::Binary(Or | Xor | SDiv, x, y, _) => is(x) && is(y),
             // Not products: programs that hash with them overflow, and expect the low bits all the same.
@@ -172,7 +209,9 @@ impl Chooser<'_> {
             Inst::Binary(Sub, x, _, wrap) => wrap.no_unsigned && is(x),
             Inst::Binary(Mul | Shl, x, _, wrap) => wrap.no_signed && wrap.no_unsigned && is(x),
             Inst::Binary(LShr, x, y, _) => is(x) || function.as_constant(y).is_some_and(|count| count > 0),
-            Inst::Binary(UDiv, x, y, _) => is(x) || function.as_constant(y).is_some_and(|divisor| divisor > 1),
+            Inst::Binary(UDiv, x, y, _) => {
+                is(x) || function.as_constant(y).is_some_and(|divisor| divisor > 1)
+            }
             _ => false,
         }
     }
@@ -183,7 +222,8 @@ impl Chooser<'_> {
             Inst::Convert(SignExtend, _) | Inst::Binary(SDiv | SRem, ..) => true,
             // Sums of loaded values are as cheap to mask; counters and what is extended anyway are not.
             Inst::Binary(Add | Sub | Mul | Shl, x, y, wrap) => {
-                let is_signed = |side: Value| choices[side].leans_signed || matches!(self.function[side], Inst::Phi(_));
+                let is_signed =
+                    |side: Value| choices[side].leans_signed || matches!(self.function[side], Inst::Phi(_));
                 wrap.no_signed && (is_signed(x) || is_signed(y))
             }
             _ => false,
@@ -191,7 +231,9 @@ impl Chooser<'_> {
     }
 
     fn want_operands(&self, value: Value, often: f32, choices: &mut Choices) {
-        let mut wants = |operands: &[Value], form| operands.iter().for_each(|&operand| want(choices, operand, form, often));
+        let mut wants = |operands: &[Value], form| {
+            operands.iter().for_each(|&operand| want(choices, operand, form, often))
+        };
         match self.function[value] {
             Inst::Convert(ZeroExtend, x) => wants(&[x], ZEROS),
             Inst::Convert(SignExtend, x) => wants(&[x], SIGNS),

@@ -32,7 +32,9 @@ impl Rewriter<'_> {
                 let low = self.resolve(low);
                 self.convert(Truncate, low, ty)
             }
-            (Truncate, Inst::Convert(extension @ (ZeroExtend | SignExtend), x)) => self.resize(x, ty, extension == SignExtend),
+            (Truncate, Inst::Convert(extension @ (ZeroExtend | SignExtend), x)) => {
+                self.resize(x, ty, extension == SignExtend)
+            }
             (High, Inst::Convert(ZeroExtend, _)) => self.constant(ty, 0),
             (High, Inst::Convert(SignExtend, x)) if ty >= self.target.word => {
                 let low = self.convert(SignExtend, x, ty);
@@ -46,12 +48,21 @@ impl Rewriter<'_> {
     pub fn extended_half(&mut self, value: Value, signed: bool) -> Option<Value> {
         let half = self.ty(value).half()?;
         let is_extension = match self.function[value] {
-            Inst::Const(bits) => fold::convert(if signed { SignExtend } else { ZeroExtend }, half, self.ty(value), bits & half.mask()) == bits,
+            Inst::Const(bits) => {
+                fold::convert(
+                    if signed { SignExtend } else { ZeroExtend },
+                    half,
+                    self.ty(value),
+                    bits & half.mask(),
+                ) == bits
+            }
             Inst::Convert(SignExtend, _) => signed,
             Inst::Convert(ZeroExtend, x) => !signed || self.ty(x) < half,
             Inst::Binary(Pair, low, high, _) => match self.function[self.resolve(high)] {
                 Inst::Const(0) => !signed,
-                Inst::Binary(AShr, x, count, _) => signed && x == low && self.as_constant(count) == Some((half.bits() - 1).into()),
+                Inst::Binary(AShr, x, count, _) => {
+                    signed && x == low && self.as_constant(count) == Some((half.bits() - 1).into())
+                }
                 _ => false,
             },
             _ => false,
@@ -71,7 +82,14 @@ pub fn split(out: &mut Rewriter, Operation { query, x, y }: Operation) -> Option
     let (low, high) = match query.operator {
         Convert(extension @ (ZeroExtend | SignExtend), _) => {
             let low = out.convert(extension, x, half);
-            (low, if extension == ZeroExtend { out.constant(half, 0) } else { out.shift(AShr, low, half.bits() - 1) })
+            (
+                low,
+                if extension == ZeroExtend {
+                    out.constant(half, 0)
+                } else {
+                    out.shift(AShr, low, half.bits() - 1)
+                },
+            )
         }
         Unary(UnaryOp::Not) => {
             let (low, high) = out.halves(x);
@@ -95,7 +113,12 @@ pub fn split(out: &mut Rewriter, Operation { query, x, y }: Operation) -> Option
     Some(out.binary(Pair, low, high))
 }
 
-fn arithmetic(out: &mut Rewriter, op: BinaryOp, (x_low, x_high): (Value, Value), (y_low, y_high): (Value, Value)) -> (Value, Value) {
+fn arithmetic(
+    out: &mut Rewriter,
+    op: BinaryOp,
+    (x_low, x_high): (Value, Value),
+    (y_low, y_high): (Value, Value),
+) -> (Value, Value) {
     let half = out.ty(x_low);
     if op == Mul {
         let product = out.binary(UMulWide, x_low, y_low);

@@ -17,7 +17,9 @@ pub fn helper_names() -> Vec<String> {
     let mut names = vec!["memcpy".into(), "memset".into()];
     for ty in [Type::I16, Type::I32, Type::I64, Type::I128] {
         names.extend(operators.iter().filter_map(|&operator| name(operator, ty, ty)));
-        for (&conversion, to) in Conversion::ALL.iter().flat_map(|conversion| Type::INTEGERS.map(|to| (conversion, to))) {
+        for (&conversion, to) in
+            Conversion::ALL.iter().flat_map(|conversion| Type::INTEGERS.map(|to| (conversion, to)))
+        {
             names.extend(name(Convert(conversion, 0), ty, to));
         }
     }
@@ -32,7 +34,16 @@ fn name(operator: Operator, from: Type, to: Type) -> Option<String> {
     Some(match operator {
         Binary(op @ (FAdd | FSub | FMul | FDiv)) => format!("__{}{}3", &op.name()[1..], float(from)?),
         Binary(op) => {
-            let names = [(Mul, "mul"), (SDiv, "div"), (UDiv, "udiv"), (SRem, "mod"), (URem, "umod"), (Shl, "ashl"), (LShr, "lshr"), (AShr, "ashr")];
+            let names = [
+                (Mul, "mul"),
+                (SDiv, "div"),
+                (UDiv, "udiv"),
+                (SRem, "mod"),
+                (URem, "umod"),
+                (Shl, "ashl"),
+                (LShr, "lshr"),
+                (AShr, "ashr"),
+            ];
             format!("__{}{}3", names.iter().find(|entry| entry.0 == op)?.1, integer(from)?)
         }
         Unary(op @ (LeadingZeros | TrailingZeros | CountOnes)) => count(op.name())?,
@@ -54,11 +65,19 @@ impl Rewriter<'_> {
         let params = arguments.iter().map(|&argument| Passing::unsigned(self.ty(argument))).collect();
         let signature = Signature { params, result: Some(Passing::unsigned(result)), variadic: None };
         let callee = self.global(symbol, 0);
-        self.append(Inst::Call(Box::new(Call { callee, signature, arguments: arguments.into() })), Some(result))
+        self.append(
+            Inst::Call(Box::new(Call { callee, signature, arguments: arguments.into() })),
+            Some(result),
+        )
     }
 
     /// A comparison of floats as one of integers.
-    pub fn compare_floats(&mut self, condition: Condition, x: Value, y: Value) -> Option<(Condition, Value, Value)> {
+    pub fn compare_floats(
+        &mut self,
+        condition: Condition,
+        x: Value,
+        y: Value,
+    ) -> Option<(Condition, Value, Value)> {
         use Condition::*;
         let (ty, int) = (self.ty(x), self.target.int());
         let order = self.call_helper(&name(Set(condition), ty, ty)?, &[x, y], int);

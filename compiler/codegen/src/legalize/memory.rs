@@ -10,12 +10,17 @@ impl Rewriter<'_> {
     pub fn lower_access(&mut self, value: Value) -> Result<Outcome> {
         Ok(Outcome::Replaced(match self.function[value] {
             Inst::Load(address, access) if self.goes_by_halves(access) => {
-                let [low, high] = self.half_accesses(address, access).map(|(address, access)| self.load(address, access));
+                let [low, high] =
+                    self.half_accesses(address, access).map(|(address, access)| self.load(address, access));
                 Some(self.binary(BinaryOp::Pair, low, high))
             }
-            Inst::Store { address, value, access } if self.goes_by_halves(access) || self.is_wide_pair(value, access) => {
+            Inst::Store { address, value, access }
+                if self.goes_by_halves(access) || self.is_wide_pair(value, access) =>
+            {
                 let (low, high) = self.halves(value);
-                for ((address, access), half) in self.half_accesses(address, access).into_iter().zip([low, high]) {
+                for ((address, access), half) in
+                    self.half_accesses(address, access).into_iter().zip([low, high])
+                {
                     self.store(address, half, access);
                 }
                 None
@@ -38,7 +43,8 @@ impl Rewriter<'_> {
             Inst::MemSet { to, byte, size, align, volatile } => {
                 if let Some((byte, pieces)) = self.as_constant(byte).zip(self.short_block(size, align)) {
                     for (offset, access) in pieces {
-                        let (to, piece) = (self.offset(to, offset), self.constant(access.ty, u128::MAX / 0xff * byte));
+                        let (to, piece) =
+                            (self.offset(to, offset), self.constant(access.ty, u128::MAX / 0xff * byte));
                         self.store(to, piece, Access { volatile, ..access });
                     }
                 } else {
@@ -57,7 +63,11 @@ impl Rewriter<'_> {
         let (mut pieces, mut offset) = (Vec::new(), 0);
         while offset < size {
             let align = (1 << (offset | u64::from(align) | 16).trailing_zeros()) as u8;
-            let fits = |&ty: &Type| u64::from(ty.size()) <= size - offset && !self.target.splits(ty) && self.target.alignment(ty) <= align;
+            let fits = |&ty: &Type| {
+                u64::from(ty.size()) <= size - offset
+                    && !self.target.splits(ty)
+                    && self.target.alignment(ty) <= align
+            };
             let ty = Type::INTEGERS.into_iter().rfind(fits).unwrap_or(Type::I8).max(narrowest);
             pieces.push((offset as i64, Access { align, ..Access::plain(ty) }));
             offset += u64::from(ty.size());
@@ -78,7 +88,13 @@ impl Rewriter<'_> {
 
     fn copies_blocks(&mut self) -> bool {
         let (ty, pointer) = (self.target.pointer, Shape::Variable(self.target.pointer));
-        self.oracle.price(Shape::Node(Operator::CopyBytes, ty, &[Shape::Node(Operator::Both, ty, &[pointer; 2]), pointer])).is_some()
+        self.oracle
+            .price(Shape::Node(
+                Operator::CopyBytes,
+                ty,
+                &[Shape::Node(Operator::Both, ty, &[pointer; 2]), pointer],
+            ))
+            .is_some()
     }
 
     fn goes_by_halves(&self, access: Access) -> bool {
@@ -94,6 +110,7 @@ impl Rewriter<'_> {
         let ty = access.ty.half().unwrap_or(Type::I8);
         let access = Access { ty, align: access.align.min(ty.size()), ..access };
         let (first, second) = (address, self.offset(address, ty.size().into()));
-        if self.target.machine.layout.big_endian { [second, first] } else { [first, second] }.map(|address| (address, access))
+        if self.target.machine.layout.big_endian { [second, first] } else { [first, second] }
+            .map(|address| (address, access))
     }
 }

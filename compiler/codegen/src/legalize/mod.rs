@@ -44,7 +44,8 @@ pub fn legalize(function: &mut Function, oracle: &mut Oracle, program: &Program)
         floats_to_bits(function);
     }
     let builder = Builder::new(function, Block::ENTRY);
-    let mut rewriter = Rewriter { builder, target: oracle.target, oracle, program: Some(program), routine_cost: 0 };
+    let mut rewriter =
+        Rewriter { builder, target: oracle.target, oracle, program: Some(program), routine_cost: 0 };
     if first_time {
         rewriter.apply_convention();
     }

@@ -2,7 +2,8 @@
 //!
 //! An operation is *direct* if the grammar covers it with its operands and result in the frame, where
 //! any value can be. A strategy is priced by applying it to a scratch function and pricing what it
-//! wrote. The strategies cannot lead back to their own operation, so this ends.
+//! wrote. Where that leads back to an operation being planned, only its direct cost counts, and
+//! what was found under that restriction is not remembered.
 
 use super::Rewriter;
 use super::strategies::{Operation, STRATEGIES};
@@ -18,6 +19,9 @@ pub struct Oracle {
     pub selector: Selector,
     direct: FxHashMap<(Goal, Query), Option<u32>>,
     plans: FxHashMap<(Goal, Query), Option<Plan>>,
+    /// The operations being planned, and the index of the first that was met again.
+    planning: Vec<Query>,
+    met_again: usize,
 }
 
 /// An operator on operands of one type.
@@ -86,12 +90,20 @@ impl Query {
 }
 
 /// The tests that decide the same branch: each a condition, its constant, and whether it is the opposite.
-pub fn branch_variants(condition: Condition, ty: Type, constant: Option<u128>) -> SmallVec<[(Condition, Option<u128>, bool); 6]> {
+pub fn branch_variants(
+    condition: Condition,
+    ty: Type,
+    constant: Option<u128>,
+) -> SmallVec<[(Condition, Option<u128>, bool); 6]> {
     use Condition::*;
     let mut variants: SmallVec<[_; 6]> = smallvec![(condition, constant, false)];
     if let Some(bits) = constant {
         let lowest = if condition.is_signed() { ty.sign_bit() } else { 0 };
-        let (end, step) = if matches!(condition.unsigned(), ULt | UGe) { (lowest, u128::MAX) } else { (lowest ^ ty.mask(), 1) };
+        let (end, step) = if matches!(condition.unsigned(), ULt | UGe) {
+            (lowest, u128::MAX)
+        } else {
+            (lowest ^ ty.mask(), 1)
+        };
         if let Some(other) = condition.other_strictness().filter(|_| bits != end) {
             variants.push((other, Some(bits.wrapping_add(step) & ty.mask()), false));
         }
@@ -113,7 +125,14 @@ pub fn branch_variants(condition: Condition, ty: Type, constant: Option<u128>) -
 impl Oracle {
     pub fn new(target: Target) -> Oracle {
         let selector = Selector::new(&target.machine.grammar);
-        Oracle { target, selector, direct: FxHashMap::default(), plans: FxHashMap::default() }
+        Oracle {
+            target,
+            selector,
+            direct: FxHashMap::default(),
+            plans: FxHashMap::default(),
+            planning: Vec::new(),
+            met_again: usize::MAX,
+        }
     }
 
     /// The cost of a tree whose variables are where it likes them; `None` unless it can be computed with
@@ -127,7 +146,9 @@ impl Oracle {
         let mut best = self.selector.cost(root, result, 0)?;
         let root = self.build(shape, &mut true, true)?;
         let grammar = self.selector.grammar;
-        let results = [Kind::Accumulator, Kind::Bank { owned: false }].into_iter().flat_map(|kind| grammar.holding(kind, size));
+        let results = [Kind::Accumulator, Kind::Bank { owned: false }]
+            .into_iter()
+            .flat_map(|kind| grammar.holding(kind, size));
         for result in results.filter(|_| !is_statement).chain([result]) {
             best = best.min(self.selector.cost(root, result, 0).unwrap_or(best));
         }
@@ -142,7 +163,10 @@ impl Oracle {
         }
         let shifts = matches!(query.operator, Operator::Binary(op) if op.is_shift());
         let right = if shifts { self.target.count_type(query.ty) } else { query.ty };
-        let both = [Shape::Variable(query.ty), query.constant.map_or(Shape::Variable(right), |bits| Shape::Constant(right, bits))];
+        let both = [
+            Shape::Variable(query.ty),
+            query.constant.map_or(Shape::Variable(right), |bits| Shape::Constant(right, bits)),
+        ];
         let arity = if matches!(query.operator, Operator::Unary(_) | Operator::Convert(..)) { 1 } else { 2 };
         let held = self.target.holds(query.result);
         let cost = self.price(Shape::Node(query.operator, query.result, &both[..arity])).filter(|_| held);
@@ -156,10 +180,14 @@ impl Oracle {
 
     /// Whether some rule decides this branch, in one sense or the other.
     pub fn can_branch(&mut self, condition: Condition, ty: Type, constant: Option<u128>) -> bool {
-        let mut is_direct = |condition, constant| self.direct(Query::new(Operator::Branch(condition), ty, constant)).is_some();
+        let mut is_direct = |condition, constant| {
+            self.direct(Query::new(Operator::Branch(condition), ty, constant)).is_some()
+        };
         is_direct(condition, None)
             || condition.negated().is_some_and(|opposite| is_direct(opposite, None))
-            || branch_variants(condition, ty, constant).into_iter().any(|(condition, constant, _)| is_direct(condition, constant))
+            || branch_variants(condition, ty, constant)
+                .into_iter()
+                .any(|(condition, constant, _)| is_direct(condition, constant))
     }
 
     /// `None` is a gap in the description or, for a comparison, means that it takes a branch.
@@ -169,13 +197,22 @@ impl Oracle {
             return known;
         }
         let mut best = self.direct(query).map(|cost| Plan { cost, strategy: None });
+        if let Some(index) = self.planning.iter().position(|&other| other == query) {
+            self.met_again = self.met_again.min(index);
+            return best;
+        }
+        self.planning.push(query);
         for strategy in 0..STRATEGIES.len() {
             let cost = self.try_strategy(query, strategy);
             if let Some(cost) = cost.filter(|&cost| best.is_none_or(|best| cost < best.cost)) {
                 best = Some(Plan { cost, strategy: Some(strategy) });
             }
         }
-        self.plans.insert(key, best);
+        self.planning.pop();
+        if self.met_again >= self.planning.len() {
+            self.met_again = usize::MAX;
+            self.plans.insert(key, best);
+        }
         best
     }
 
@@ -194,12 +231,16 @@ impl Oracle {
         if self.is_left_to_widen(query) {
             return match query.operator {
                 Operator::Convert(Truncate, _) => Some(0),
-                Operator::Convert(..) => self.cost(Query::new(Operator::Binary(BinaryOp::And), word, Some(query.ty.mask()))),
+                Operator::Convert(..) => {
+                    self.cost(Query::new(Operator::Binary(BinaryOp::And), word, Some(query.ty.mask())))
+                }
                 operator => self.cost(Query::new(operator, word, query.constant)),
             };
         }
         match (self.plan(query), query.operator) {
-            (None, Operator::Set(_)) => Some(u32::from(query.ty.size().div_ceil(word.size()) + 3) * self.unit()),
+            (None, Operator::Set(_)) => {
+                Some(u32::from(query.ty.size().div_ceil(word.size()) + 3) * self.unit())
+            }
             (plan, _) => plan.map(|plan| plan.cost),
         }
     }
@@ -214,7 +255,9 @@ impl Oracle {
             _ => false,
         };
         let types = [query.ty, query.result];
-        works_on_words && types.iter().any(|&ty| self.target.widens(ty)) && types.iter().all(|&ty| ty <= self.target.word)
+        works_on_words
+            && types.iter().any(|&ty| self.target.widens(ty))
+            && types.iter().all(|&ty| ty <= self.target.word)
     }
 
     /// The cost of a plain instruction on a word.
@@ -239,7 +282,8 @@ impl Oracle {
         }
         let shifts = matches!(query.operator, Operator::Binary(op) if op.is_shift());
         let right = if shifts { self.target.count_type(query.ty) } else { query.ty };
-        let signature = Signature { params: [query.ty, right].map(Passing::unsigned).into(), ..Signature::default() };
+        let signature =
+            Signature { params: [query.ty, right].map(Passing::unsigned).into(), ..Signature::default() };
         let mut scratch = Function::new(signature, self.target.pointer);
         let x = scratch.param(0);
         let y = match query.constant {
@@ -247,7 +291,8 @@ impl Oracle {
             None => scratch.param(1),
         };
         let builder = Builder::new(&mut scratch, Block::ENTRY);
-        let mut rewriter = Rewriter { builder, target: self.target, oracle: self, program: None, routine_cost: 0 };
+        let mut rewriter =
+            Rewriter { builder, target: self.target, oracle: self, program: None, routine_cost: 0 };
         let result = rewrite(&mut rewriter, Operation { query, x, y })?;
         let mut cost = rewriter.routine_cost;
         scratch[Block::ENTRY].terminator = Terminator::Return(Some(result));
@@ -258,7 +303,11 @@ impl Oracle {
             }
         }
         // A value that is used again has to be kept, and halves have to be fetched one by one.
-        for (value, &uses) in scratch.use_counts().iter().filter(|(value, uses)| **uses > 1 && scratch.as_constant(*value).is_none()) {
+        for (value, &uses) in scratch
+            .use_counts()
+            .iter()
+            .filter(|(value, uses)| **uses > 1 && scratch.as_constant(*value).is_none())
+        {
             cost += (uses - 1) * self.variable_cost(scratch.ty(value));
         }
         Some(cost)
@@ -274,7 +323,10 @@ impl Oracle {
         Some(match shape {
             Shape::Variable(ty) => {
                 let size = Some(ty.size()).filter(|_| self.target.holds(ty))?;
-                let accumulator = self.selector.nonterminal(Kind::Accumulator, size).filter(|_| std::mem::take(accumulator_free));
+                let accumulator = self
+                    .selector
+                    .nonterminal(Kind::Accumulator, size)
+                    .filter(|_| std::mem::take(accumulator_free));
                 let bank = self.selector.nonterminal(Kind::Bank { owned: true }, size).filter(|_| at_hand);
                 let home = bank.or(self.home(size, at_hand));
                 self.selector.variable(size, accumulator, home, Operand::Implied)

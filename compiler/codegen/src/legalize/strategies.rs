@@ -97,11 +97,7 @@ fn through_and(out: &mut Rewriter, Operation { query, x, y }: Operation) -> Opti
         return None;
     }
     let common = out.binary(And, x, y);
-    let either = if query.operator == Binary(Xor) {
-        out.binary(Or, x, y)
-    } else {
-        out.binary(Add, x, y)
-    };
+    let either = if query.operator == Binary(Xor) { out.binary(Or, x, y) } else { out.binary(Add, x, y) };
     Some(out.binary(Sub, either, common))
 }
 
@@ -160,7 +156,9 @@ fn multiply_by_shifting(out: &mut Rewriter, Operation { query, x, .. }: Operatio
             return out.shift(Shl, odd, zeros);
         }
         let mut parts = (1..12).flat_map(|bits| [(1 << bits) + 1, (4 << bits) - 1]);
-        if let Some(part) = parts.find(|part| *part < factor && factor.is_multiple_of(*part) && digits(factor / part) + 1 < digits(factor)) {
+        if let Some(part) = parts.find(|part| {
+            *part < factor && factor.is_multiple_of(*part) && digits(factor / part) + 1 < digits(factor)
+        }) {
             let partial = product(out, x, part);
             return product(out, partial, factor / part);
         }
@@ -181,7 +179,12 @@ fn divide_by_power_of_two(out: &mut Rewriter, Operation { query, x, .. }: Operat
     let bits = divisor.trailing_zeros();
     match query.operator {
         // Where a shift is a division, the division stays.
-        Binary(UDiv) if out.oracle.has(UDiv, query.ty) && !out.is_direct(Binary(LShr), query.ty, Some(bits.into())) => None,
+        Binary(UDiv)
+            if out.oracle.has(UDiv, query.ty)
+                && !out.is_direct(Binary(LShr), query.ty, Some(bits.into())) =>
+        {
+            None
+        }
         Binary(UDiv) => Some(out.shift(LShr, x, bits)),
         Binary(URem) => Some(out.binary_constant(And, x, divisor - 1)),
         _ if divisor == query.ty.sign_bit() => None,
@@ -200,7 +203,8 @@ fn divide_by_power_of_two(out: &mut Rewriter, Operation { query, x, .. }: Operat
 
 /// By a rounded-up reciprocal that fits a word and is exact for every dividend (Granlund and Montgomery).
 fn divide_by_multiplying(out: &mut Rewriter, Operation { query, x, .. }: Operation) -> Option<Value> {
-    let (divisor, bits) = (query.constant.filter(|&divisor| divisor > 2 && !divisor.is_power_of_two())?, query.ty.bits());
+    let (divisor, bits) =
+        (query.constant.filter(|&divisor| divisor > 2 && !divisor.is_power_of_two())?, query.ty.bits());
     if bits > 32 || query.ty != out.target.word {
         return None;
     }
@@ -261,7 +265,9 @@ fn multiply_in_two(out: &mut Rewriter, Operation { query, x, y }: Operation) -> 
 /// Long multiplication with two digits.
 fn high_product_by_parts(out: &mut Rewriter, x: Value, y: Value) -> Value {
     let half = out.ty(x).bits() / 2;
-    let digits = |out: &mut Rewriter, value| (out.binary_constant(And, value, (1 << half) - 1), out.shift(LShr, value, half));
+    let digits = |out: &mut Rewriter, value| {
+        (out.binary_constant(And, value, (1 << half) - 1), out.shift(LShr, value, half))
+    };
     let multiply_add = |out: &mut Rewriter, x, y, carry| {
         let product = out.binary(Mul, x, y);
         out.binary(Add, product, carry)

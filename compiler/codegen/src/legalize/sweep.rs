@@ -29,9 +29,13 @@ impl Rewriter<'_> {
                 self.location = self.values[value].location;
                 self.map_operands(value, |function, operand| function.resolve(operand));
                 let done = self.function[block].insts.len();
-                let outcome = if conditions.contains(value) { Outcome::Legal } else { self.rewrite(value, &mut needs_blocks)? };
+                let outcome = if conditions.contains(value) {
+                    Outcome::Legal
+                } else {
+                    self.rewrite(value, &mut needs_blocks)?
+                };
                 match outcome {
-                    Outcome::Legal => work_done(&mut self.function[block].insts, done, value),
+                    Outcome::Legal => self.function[block].insts.push(value),
                     Outcome::Replaced(result) => {
                         work.extend(self.function[block].insts.drain(done..).rev());
                         if let Some(result) = result {
@@ -75,8 +79,10 @@ impl Rewriter<'_> {
                 _ => self.lower_access(value),
             };
         };
-        if let Some(simpler) = self.normalize(value, query) {
-            return Ok(Outcome::Replaced(Some(simpler)));
+        let (block, done) = (self.block, self.function[self.block].insts.len());
+        match self.normalize(value, query) {
+            Some(simpler) => return Ok(Outcome::Replaced(Some(simpler))),
+            None => self.function[block].insts.truncate(done),
         }
         if self.is_plainly_legal(query) {
             return Ok(Outcome::Legal);
@@ -106,7 +112,9 @@ impl Rewriter<'_> {
         match query.operator {
             _ if self.oracle.is_left_to_widen(query) => true,
             Operator::Binary(Pair) if query.result > self.target.word => true,
-            Operator::Binary(op @ (Add | And | Or | Xor)) => query.ty <= self.target.word && self.oracle.has(op, query.ty),
+            Operator::Binary(op @ (Add | And | Or | Xor)) => {
+                query.ty <= self.target.word && self.oracle.has(op, query.ty)
+            }
             _ => false,
         }
     }
@@ -124,11 +132,17 @@ impl Rewriter<'_> {
                     self.convert(Truncate, low, ty)
                 })
             }),
-            Inst::Convert(conversion, x) if self.as_constant(x).is_some() => Some(self.convert(conversion, x, ty)),
-            Inst::Binary(op, ..) if op.is_shift() && query.constant.is_some_and(|count| count >= ty.bits().into()) => {
+            Inst::Convert(conversion, x) if self.as_constant(x).is_some() => {
+                Some(self.convert(conversion, x, ty))
+            }
+            Inst::Binary(op, ..)
+                if op.is_shift() && query.constant.is_some_and(|count| count >= ty.bits().into()) =>
+            {
                 Some(self.constant(ty, 0))
             }
-            Inst::Binary(op, x, y, wrap) if op.is_shift() && self.ty(y) != self.target.count_type(ty) && !self.target.widens(ty) => {
+            Inst::Binary(op, x, y, wrap)
+                if op.is_shift() && self.ty(y) != self.target.count_type(ty) && !self.target.widens(ty) =>
+            {
                 let count_type = self.target.count_type(ty);
                 let count = self.resize(y, count_type, false);
                 Some(self.binary_with(op, x, count, wrap))
@@ -137,25 +151,27 @@ impl Rewriter<'_> {
                 let count = self.resize(y, word, false);
                 Some(self.binary(op, x, count))
             }
-            Inst::Binary(Mul, x, y, _) if ty > word && query.constant.is_none_or(|factor| factor.count_ones() > 3) => {
+            Inst::Binary(Mul, x, y, _)
+                if ty > word && query.constant.is_none_or(|factor| factor.count_ones() > 3) =>
+            {
                 [(false, UMulWide), (true, SMulWide)].into_iter().find_map(|(signed, op)| {
                     let (x, y) = (self.extended_half(x, signed)?, self.extended_half(y, signed)?);
-                    let wide = self.oracle.cost(Query::new(Operator::Binary(op), ty.half()?, self.builder.as_constant(y)))?;
+                    let wide = self.oracle.cost(Query::new(
+                        Operator::Binary(op),
+                        ty.half()?,
+                        self.builder.as_constant(y),
+                    ))?;
                     (wide < self.oracle.cost(query)?).then(|| self.binary(op, x, y))
                 })
             }
             // Halves that turn out to be constants often leave nothing to do.
-            Inst::Binary(op, x, y, wrap) if [x, y].iter().any(|&operand| self.as_constant(operand).is_some()) => {
+            Inst::Binary(op, x, y, wrap)
+                if [x, y].iter().any(|&operand| self.as_constant(operand).is_some()) =>
+            {
                 let again = self.binary_with(op, x, y, wrap);
                 (self.function[again] != self.function[value]).then_some(again)
             }
             _ => None,
         }
     }
-}
-
-/// Keeps `value`, and forgets what was appended while looking for something better.
-fn work_done(insts: &mut Vec<Value>, done: usize, value: Value) {
-    insts.truncate(done);
-    insts.push(value);
 }

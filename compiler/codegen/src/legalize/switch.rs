@@ -26,16 +26,21 @@ struct Search {
 
 impl Rewriter<'_> {
     pub fn lower_switch(&mut self, block: Block) {
-        let Terminator::Switch { value, ref cases, default } = self.function[block].terminator else { return };
+        let Terminator::Switch { value, ref cases, default } = self.function[block].terminator else {
+            return;
+        };
         let (mut cases, ty) = (cases.clone(), self.ty(value));
-        let falls_nowhere = self.function[default].insts.is_empty() && self.function[default].terminator == Terminator::Unreachable;
+        let falls_nowhere = self.function[default].insts.is_empty()
+            && self.function[default].terminator == Terminator::Unreachable;
 
         // A block of its own on each edge keeps the phis as they are, however many tests lead there.
         let mut edges = FxHashMap::default();
         let mut edge = |this: &mut Self, target: Block| match this.function[target].phis.is_empty() {
             true => target,
             false => *edges.entry(target).or_insert_with(|| {
-                let middle = this.blocks.push(BlockData { terminator: Terminator::Jump(target), ..BlockData::default() });
+                let middle = this
+                    .blocks
+                    .push(BlockData { terminator: Terminator::Jump(target), ..BlockData::default() });
                 this.rename_predecessor(target, block, middle);
                 middle
             }),
@@ -62,18 +67,23 @@ impl Rewriter<'_> {
             }
         }
         let pointer = self.target.pointer;
-        let sparseness = match self.oracle.price(Shape::Node(Operator::Jump, pointer, &[Shape::Variable(pointer)])) {
-            None => 0,
-            Some(_) if self.oracle.selector.goal == Goal::Speed => 8,
-            Some(_) => 24 / u128::from(pointer.size() + 4),
-        };
+        let sparseness =
+            match self.oracle.price(Shape::Node(Operator::Jump, pointer, &[Shape::Variable(pointer)])) {
+                None => 0,
+                Some(_) if self.oracle.selector.goal == Goal::Speed => 8,
+                Some(_) => 24 / u128::from(pointer.size() + 4),
+            };
         let default = Some(default).filter(|_| !falls_nowhere || ranges.is_empty());
         self.search(&Search { value, default, sparseness }, &ranges, (0, ty.mask()));
     }
 
     /// Ends the current block with the tests for a value that lies within `bounds`.
     fn search(&mut self, search: &Search, ranges: &[Range], bounds: (u128, u128)) {
-        let dense = |ranges: &[Range]| ranges.len() > LONGEST_CHAIN + 1 && (ranges[ranges.len() - 1].high - ranges[0].low) / (ranges.len() as u128) < search.sparseness;
+        let dense = |ranges: &[Range]| {
+            ranges.len() > LONGEST_CHAIN + 1
+                && (ranges[ranges.len() - 1].high - ranges[0].low) / (ranges.len() as u128)
+                    < search.sparseness
+        };
         if dense(ranges) {
             return self.table(search, ranges, bounds);
         }
@@ -90,8 +100,11 @@ impl Rewriter<'_> {
             return self.jump(last);
         }
         // The widest gap in the middle half, so that dense runs stay whole and the depth logarithmic.
-        let (count, gap) = (ranges.len(), |index: usize| (ranges[index].low - ranges[index - 1].high).ilog2());
-        let middle = (count.div_ceil(4)..=count * 3 / 4).max_by_key(|&index| (gap(index), count - index.abs_diff(count / 2))).unwrap_or(1);
+        let (count, gap) =
+            (ranges.len(), |index: usize| (ranges[index].low - ranges[index - 1].high).ilog2());
+        let middle = (count.div_ceil(4)..=count * 3 / 4)
+            .max_by_key(|&index| (gap(index), count - index.abs_diff(count / 2)))
+            .unwrap_or(1);
         let (below, above, pivot) = (self.add_block(), self.add_block(), ranges[middle].low);
         self.test(Condition::ULt, search.value, pivot, below, above);
         self.block = below;
@@ -120,7 +133,13 @@ impl Rewriter<'_> {
         self.terminate(Terminator::Table { index, targets });
     }
 
-    fn test_range(&mut self, value: Value, Range { low, high, target }: Range, bounds: (u128, u128), otherwise: Block) {
+    fn test_range(
+        &mut self,
+        value: Value,
+        Range { low, high, target }: Range,
+        bounds: (u128, u128),
+        otherwise: Block,
+    ) {
         match (low == bounds.0, high == bounds.1) {
             _ if low == high => self.test(Condition::Eq, value, low, target, otherwise),
             (true, _) => self.test(Condition::ULe, value, high, target, otherwise),

@@ -30,14 +30,20 @@ pub fn widen(out: &mut Rewriter) -> bool {
     let target = out.target;
     let is_narrow = |ty: Type| target.widens(ty);
     let narrow_passing = |passing: &Passing| matches!(*passing, Passing::Scalar { ty, .. } if is_narrow(ty));
-    if !out.values.values().any(|data| data.ty.is_some_and(is_narrow)) && !out.signature.result.iter().any(narrow_passing) {
+    if !out.values.values().any(|data| data.ty.is_some_and(is_narrow))
+        && !out.signature.result.iter().any(narrow_passing)
+    {
         return false;
     }
     let cfg = Cfg::new(out);
     let compares_signed = out.oracle.can_branch(Condition::SLt, target.word, None);
     let loads_signed = Type::INTEGERS.into_iter().filter(|&ty| {
         let load = [Shape::Node(Operator::Load, ty, &[Shape::Variable(target.pointer)])];
-        is_narrow(ty) && out.oracle.price(Shape::Node(Operator::Convert(SignExtend, ty.size()), target.word, &load)).is_some()
+        is_narrow(ty)
+            && out
+                .oracle
+                .price(Shape::Node(Operator::Convert(SignExtend, ty.size()), target.word, &load))
+                .is_some()
     });
     let loads_signed = loads_signed.map(Type::size).sum();
     let chooser = Chooser { function: out, is_narrow: &is_narrow, compares_signed, loads_signed };
@@ -46,7 +52,14 @@ pub fn widen(out: &mut Rewriter) -> bool {
     for value in out.values.keys().filter(|&value| out.values[value].ty.is_some_and(is_narrow)) {
         free[value] = chooser.free_forms(value, &choices);
     }
-    let mut widener = Widener { out, choices, free, words: SecondaryMap::new(), extended: FxHashMap::default(), compares_signed };
+    let mut widener = Widener {
+        out,
+        choices,
+        free,
+        words: SecondaryMap::new(),
+        extended: FxHashMap::default(),
+        compares_signed,
+    };
     widener.run(&cfg);
     true
 }
@@ -84,9 +97,15 @@ impl Widener<'_, '_> {
                 self.out.location = self.out.values[value].location;
                 self.instruction(value);
             }
-            if let Some(operand) = self.out.function[block].terminator.operand().filter(|&operand| self.is_narrow(operand)) {
+            if let Some(operand) =
+                self.out.function[block].terminator.operand().filter(|&operand| self.is_narrow(operand))
+            {
                 let wide = self.operand(operand, ANY);
-                self.out.function[block].terminator.operand_mut().into_iter().for_each(|operand| *operand = wide);
+                self.out.function[block]
+                    .terminator
+                    .operand_mut()
+                    .into_iter()
+                    .for_each(|operand| *operand = wide);
             }
         }
         for (phi, wide) in phis {
@@ -164,7 +183,9 @@ impl Widener<'_, '_> {
     fn extend(&mut self, wide: Value, ty: Type, has: Forms, form: Forms) -> Value {
         let word = self.out.target.word;
         let unused = word.bits() - ty.bits();
-        if form == SIGNS && self.out.oracle.direct(Query::new(Operator::Binary(AShr), word, Some(unused.into()))).is_some() {
+        if form == SIGNS
+            && self.out.oracle.direct(Query::new(Operator::Binary(AShr), word, Some(unused.into()))).is_some()
+        {
             let at_top = self.out.shift(Shl, wide, unused);
             return self.out.shift(AShr, at_top, unused);
         }
@@ -191,11 +212,14 @@ impl Widener<'_, '_> {
             }
             Inst::Binary(op, x, y, _) if self.is_narrow(value) => self.binary(value, op, x, y),
             Inst::Compare(condition, x, y) => {
-                let (condition, x, y) = if self.is_narrow(x) { self.comparison(condition, x, y) } else { (condition, x, y) };
+                let (condition, x, y) =
+                    if self.is_narrow(x) { self.comparison(condition, x, y) } else { (condition, x, y) };
                 (self.out.compare(condition, x, y, word), ZEROS)
             }
             Inst::Convert(Truncate, x) => (self.operand(x, ANY), self.free[value]),
-            Inst::Convert(conversion, x) => (self.operand(x, if conversion == SignExtend { SIGNS } else { ZEROS }), self.free[value]),
+            Inst::Convert(conversion, x) => {
+                (self.operand(x, if conversion == SignExtend { SIGNS } else { ZEROS }), self.free[value])
+            }
             Inst::Load(address, access) => {
                 let access = Access { signed: self.free[value] == SIGNS, ..access };
                 (self.out.append(Inst::Load(address, access), Some(word)), self.free[value])
@@ -253,7 +277,8 @@ impl Widener<'_, '_> {
                     return (self.out.binary(LShr, x, count), ANY);
                 }
                 let (biased, bias) = (self.biased(x), self.out.constant(word, ty.sign_bit()));
-                let (shifted, bias) = (self.out.binary(LShr, biased, count), self.out.binary(LShr, bias, count));
+                let (shifted, bias) =
+                    (self.out.binary(LShr, biased, count), self.out.binary(LShr, bias, count));
                 return (self.out.binary(Sub, shifted, bias), SIGNS);
             }
             AShr => (SIGNS, count_form, SIGNS),
@@ -274,7 +299,11 @@ impl Widener<'_, '_> {
     fn comparison(&mut self, condition: Condition, x: Value, y: Value) -> (Condition, Value, Value) {
         use Condition::*;
         let (ty, word) = (self.out.ty(x), self.out.target.word);
-        let condition = if self.choices[x].non_negative && self.choices[y].non_negative { condition.unsigned() } else { condition };
+        let condition = if self.choices[x].non_negative && self.choices[y].non_negative {
+            condition.unsigned()
+        } else {
+            condition
+        };
         if condition.is_signed() && !self.compares_signed {
             let negative = match (condition, self.out.as_constant(y).map(|bits| ty.signed(bits))) {
                 (SLt, Some(0)) | (SLe, Some(-1)) => true,
@@ -283,12 +312,17 @@ impl Widener<'_, '_> {
             };
             let (wide, sign) = (self.operand(x, ANY), self.out.constant(word, ty.sign_bit()));
             return match self.choices[x].has {
-                ANY => (if negative { Ne } else { Eq }, self.out.binary(And, wide, sign), self.out.constant(word, 0)),
+                ANY => (
+                    if negative { Ne } else { Eq },
+                    self.out.binary(And, wide, sign),
+                    self.out.constant(word, 0),
+                ),
                 _ => (if negative { UGe } else { ULt }, wide, sign),
             };
         }
         let missing = |form| [x, y].iter().filter(|&&value| !self.has(value, form)).count();
-        let form = if condition.is_signed() || missing(SIGNS) == 0 && missing(ZEROS) > 0 { SIGNS } else { ZEROS };
+        let form =
+            if condition.is_signed() || missing(SIGNS) == 0 && missing(ZEROS) > 0 { SIGNS } else { ZEROS };
         (condition, self.operand(x, form), self.operand(y, form))
     }
 }

@@ -28,7 +28,8 @@ struct Writer<'a, 'e> {
 /// Also returns how many bytes of temporaries the code needs.
 pub fn emit(emitter: &mut Emitter, scene: &Scene, plan: &Plan) -> Result<(Code, u32)> {
     let body = scene.body;
-    let mut writer = Writer { emitter, scene, items: Vec::new(), spare: 0, highest_slot: scene.frame.temporaries };
+    let mut writer =
+        Writer { emitter, scene, items: Vec::new(), spare: 0, highest_slot: scene.frame.temporaries };
     let mut code = Code { blocks: vec![CodeBlock::default(); body.blocks.len()], sourced: body.blocks.len() };
     for block in body.order() {
         let (data, steps) = (&body.blocks[block], &plan.steps[block]);
@@ -44,10 +45,15 @@ pub fn emit(emitter: &mut Emitter, scene: &Scene, plan: &Plan) -> Result<(Code, 
         writer.begin(step, data.end, data.location)?;
         let exit = writer.exit(block, step)?;
         code.blocks[block.index()] = crate::layout::code_block(data, std::mem::take(&mut writer.items), exit);
-        let is_reversed = code.blocks[block.index()].successors.first().map(|edge| edge.0) != data.successors.first().map(|edge| edge.0.index());
+        let is_reversed = code.blocks[block.index()].successors.first().map(|edge| edge.0)
+            != data.successors.first().map(|edge| edge.0.index());
         for (edge, moves) in plan.edges[block].iter().enumerate() {
             writer.moves(moves)?;
-            code.add_to_edge(block.index(), edge ^ usize::from(is_reversed), std::mem::take(&mut writer.items));
+            code.add_to_edge(
+                block.index(),
+                edge ^ usize::from(is_reversed),
+                std::mem::take(&mut writer.items),
+            );
         }
     }
     Ok((code, (writer.highest_slot - scene.frame.temporaries) as u32))
@@ -61,26 +67,52 @@ impl Writer<'_, '_> {
     }
 
     fn moves(&mut self, moves: &[Move]) -> Result<()> {
-        moves.iter().try_for_each(|step| self.write(step.before, step.keep, &[], |tiler| tiler.transfer(step.variable, step.to)))
+        moves.iter().try_for_each(|step| {
+            self.write(step.before, step.keep, &[], |tiler| tiler.transfer(step.variable, step.to))
+        })
     }
 
     /// Covers and writes one tree. If the bank runs out, subtrees of `trees` are set aside in slots.
-    fn write(&mut self, held: Held, keep: u8, trees: &[Tree], root: impl Fn(&mut Tiler) -> Option<Root>) -> Result<()> {
+    fn write(
+        &mut self,
+        held: Held,
+        keep: u8,
+        trees: &[Tree],
+        root: impl Fn(&mut Tiler) -> Option<Root>,
+    ) -> Result<()> {
         let (scene, target) = (self.scene, self.emitter.target);
         let (mut set_aside, mut next_slot, mut subtree) = (Vec::new(), scene.frame.temporaries, None::<Tree>);
         loop {
             self.emitter.selector.tiles.clear();
             let (pointer, big_endian) = (target.pointer.size(), target.machine.layout.big_endian);
-            let mut tiler = Tiler { scene, selector: self.emitter.selector, held, pointer, big_endian, same: None, set_aside: &set_aside };
+            let mut tiler = Tiler {
+                scene,
+                selector: self.emitter.selector,
+                held,
+                pointer,
+                big_endian,
+                same: None,
+                set_aside: &set_aside,
+            };
             let root = match subtree {
                 None => root(&mut tiler),
                 Some(tree) => {
                     let (tile, size) = (tiler.tile(tree), scene.body.nodes[tree].size);
-                    tiler.selector.nonterminal(Kind::Slot { owned: true }, size).map(|result| Root { tile, result, target: None })
+                    tiler.selector.nonterminal(Kind::Slot { owned: true }, size).map(|result| Root {
+                        tile,
+                        result,
+                        target: None,
+                    })
                 }
             };
             let length = self.items.len();
-            let mut reducer = Reducer { emitter: self.emitter, items: &mut self.items, spare: self.spare, free: self.spare, next_slot };
+            let mut reducer = Reducer {
+                emitter: self.emitter,
+                items: &mut self.items,
+                spare: self.spare,
+                free: self.spare,
+                next_slot,
+            };
             let keep = if subtree.is_some() { keep | held.mask(|_| true) } else { keep };
             match (root.ok_or(Stuck::NoCover).and_then(|root| reducer.root(root, keep)), subtree.take()) {
                 (Ok(operand), tree) => {
@@ -92,12 +124,24 @@ impl Writer<'_, '_> {
                 (Err(Stuck::NoRegister), None) => {
                     self.items.truncate(length);
                     let below = trees.iter().flat_map(|&tree| scene.body.children(tree));
-                    let found = below.chain(trees.iter().copied().skip(usize::from(trees.len() == 1))).find_map(|tree| self.lowest_operation(tree, &set_aside));
-                    subtree = Some(found.ok_or_else(|| Error::Gap("one operation with so few `scratch` registers".into()))?);
+                    let found = below
+                        .chain(trees.iter().copied().skip(usize::from(trees.len() == 1)))
+                        .find_map(|tree| self.lowest_operation(tree, &set_aside));
+                    subtree =
+                        Some(found.ok_or_else(|| {
+                            Error::Gap("one operation with so few `scratch` registers".into())
+                        })?);
                 }
                 _ => {
-                    let texts: Vec<_> = trees.iter().map(|&tree| scene.body.spell(tree, &|address| self.emitter.names.spell(address))).collect();
-                    return Err(Error::Gap(if texts.is_empty() { "a move, a call or a frame".into() } else { texts.join(" and ") }));
+                    let texts: Vec<_> = trees
+                        .iter()
+                        .map(|&tree| scene.body.spell(tree, &|address| self.emitter.names.spell(address)))
+                        .collect();
+                    return Err(Error::Gap(if texts.is_empty() {
+                        "a move, a call or a frame".into()
+                    } else {
+                        texts.join(" and ")
+                    }));
                 }
             }
         }
@@ -109,28 +153,45 @@ impl Writer<'_, '_> {
         if set_aside.iter().any(|entry| entry.0 == tree) {
             return None;
         }
-        let is_value = matches!(node.kind, NodeKind::Unary(..) | NodeKind::Binary(..)) && !matches!(node.kind, NodeKind::Binary(Operator::Both, ..));
+        let is_value = matches!(node.kind, NodeKind::Unary(..) | NodeKind::Binary(..))
+            && !matches!(node.kind, NodeKind::Binary(Operator::Both, ..));
         let is_held = self.emitter.target.convention.sizes & node.size != 0;
-        body.children(tree).find_map(|child| self.lowest_operation(child, set_aside)).or(Some(tree).filter(|_| is_value && is_held))
+        body.children(tree)
+            .find_map(|child| self.lowest_operation(child, set_aside))
+            .or(Some(tree).filter(|_| is_value && is_held))
     }
 
     fn statement(&mut self, statement: &Statement, Step { way, .. }: &Step) -> Result<()> {
         let scene = self.scene;
         match statement.action {
             Action::Assign(variable, tree) => match way.destination {
-                Some(result) => self.write(way.before, way.keep, &[tree], |tiler| Some(Root { tile: tiler.tile(tree), result, target: None })),
+                Some(result) => self.write(way.before, way.keep, &[tree], |tiler| {
+                    Some(Root { tile: tiler.tile(tree), result, target: None })
+                }),
                 // A copy between variables that share a home.
-                None if scene.body.as_variable(tree).is_some_and(|from| scene.home(from) == scene.home(variable) && way.before.find(from).is_none()) => Ok(()),
+                None if scene.body.as_variable(tree).is_some_and(|from| {
+                    scene.home(from) == scene.home(variable) && way.before.find(from).is_none()
+                }) =>
+                {
+                    Ok(())
+                }
                 None => self.write(way.before, way.keep, &[tree], |tiler| tiler.assignment(variable, tree)),
             },
             Action::Effect { tree, same } => self.write(way.before, way.keep, &[tree], |tiler| {
                 tiler.same = same.filter(|_| way.uses_same);
                 tiler.effect(tree)
             }),
-            Action::Receive(variable, ArgumentPlace::Stack(offset)) if matches!(scene.homes.of[variable], Home::Register(_)) => {
+            Action::Receive(variable, ArgumentPlace::Stack(offset))
+                if matches!(scene.homes.of[variable], Home::Register(_)) =>
+            {
                 let size = scene.body.variables[variable].size;
                 self.spare = self.scratch();
-                self.copy(scene.place(Area::Incoming, offset.into(), size), scene.home(variable), size, way.keep)
+                self.copy(
+                    scene.place(Area::Incoming, offset.into(), size),
+                    scene.home(variable),
+                    size,
+                    way.keep,
+                )
             }
             Action::Receive(..) | Action::Forget(_) => Ok(()),
             Action::Call(ref call) => match call.callee {
@@ -161,8 +222,11 @@ impl Writer<'_, '_> {
                 let tests = [false, true].map(|sense| {
                     let cost = std::cell::Cell::new(0);
                     let written = self.write(way.before, way.keep, &[x, y], |tiler| {
-                        let roots = branch_roots(tiler, condition, x, y).into_iter().filter(|test| test.1 == sense);
-                        let priced = roots.filter_map(|(root, _)| Some((tiler.selector.cost(root.tile, root.result, way.keep)?, root)));
+                        let roots =
+                            branch_roots(tiler, condition, x, y).into_iter().filter(|test| test.1 == sense);
+                        let priced = roots.filter_map(|(root, _)| {
+                            Some((tiler.selector.cost(root.tile, root.result, way.keep)?, root))
+                        });
                         priced.min_by_key(|test| test.0).inspect(|test| cost.set(test.0)).map(|test| test.1)
                     });
                     let items = std::mem::take(&mut self.items);
@@ -179,10 +243,18 @@ impl Writer<'_, '_> {
 
     fn scratch(&self) -> u64 {
         let bank = self.emitter.target.convention.bank;
-        (0..bank.len()).filter(|&index| bank[index].role == Role::Scratch).fold(0, |all, index| all | 1 << index)
+        (0..bank.len())
+            .filter(|&index| bank[index].role == Role::Scratch)
+            .fold(0, |all, index| all | 1 << index)
     }
 
-    fn copy(&mut self, from: std::result::Result<Operand, i64>, to: std::result::Result<Operand, i64>, size: u8, keep: u8) -> Result<()> {
+    fn copy(
+        &mut self,
+        from: std::result::Result<Operand, i64>,
+        to: std::result::Result<Operand, i64>,
+        size: u8,
+        keep: u8,
+    ) -> Result<()> {
         self.write(Held::default(), keep, &[], |tiler| {
             let value = tiler.reading(from, size, None, false);
             tiler.storing(value, to)
@@ -192,9 +264,17 @@ impl Writer<'_, '_> {
     /// Each saved register and its slot.
     fn saved(&self) -> Vec<(std::result::Result<Operand, i64>, std::result::Result<Operand, i64>)> {
         let (frame, size) = (self.scene.frame, self.emitter.target.word.size());
-        let slot = |offset| if frame.is_within_reach(offset) { Ok(Operand::Slot { offset, size }) } else { Err(offset) };
+        let slot = |offset| {
+            if frame.is_within_reach(offset) { Ok(Operand::Slot { offset, size }) } else { Err(offset) }
+        };
         let offsets = (frame.saved..).step_by(size.into());
-        self.scene.homes.saved.iter().zip(offsets).map(|(&register, offset)| (Ok(Operand::Register(register)), slot(offset))).collect()
+        self.scene
+            .homes
+            .saved
+            .iter()
+            .zip(offsets)
+            .map(|(&register, offset)| (Ok(Operand::Register(register)), slot(offset)))
+            .collect()
     }
 
     fn adjust_frame(&mut self, operator: Operator, keep: u8) -> Result<()> {
@@ -209,9 +289,12 @@ impl Writer<'_, '_> {
     }
 
     fn prologue(&mut self) -> Result<()> {
-        let (scene, grammar, size) = (self.scene, self.emitter.selector.grammar, self.emitter.target.word.size());
+        let (scene, grammar, size) =
+            (self.scene, self.emitter.selector.grammar, self.emitter.target.word.size());
         let arriving = |statement: &Statement| match statement.action {
-            Action::Receive(_, ArgumentPlace::Register(Place::Accumulator(id))) => grammar.nonterminal(id).holds,
+            Action::Receive(_, ArgumentPlace::Register(Place::Accumulator(id))) => {
+                grammar.nonterminal(id).holds
+            }
             _ => 0,
         };
         let keep = scene.body.blocks[Block::ENTRY].statements.iter().map(arriving).sum();
@@ -219,7 +302,12 @@ impl Writer<'_, '_> {
         self.adjust_frame(Operator::Enter, keep)?;
         self.saved().into_iter().try_for_each(|(register, slot)| self.copy(register, slot, size, keep))?;
         for (&register, index) in scene.body.unnamed_registers.iter().rev().zip(1..) {
-            self.copy(Ok(Operand::Register(register)), scene.place(Area::Incoming, -index * i64::from(size), size), size, keep)?;
+            self.copy(
+                Ok(Operand::Register(register)),
+                scene.place(Area::Incoming, -index * i64::from(size), size),
+                size,
+                keep,
+            )?;
         }
         Ok(())
     }
@@ -229,13 +317,18 @@ impl Writer<'_, '_> {
         self.spare = self.scratch();
         self.saved().into_iter().try_for_each(|(register, slot)| self.copy(slot, register, size, keep))?;
         self.adjust_frame(Operator::Leave, keep)?;
-        let operator = if self.scene.body.is_interrupt { Operator::ReturnFromInterrupt } else { Operator::Return };
-        self.write(Held::default(), keep, &[], |tiler| Some(tiler.statement(operator, size, &[]))).map_err(|_| Error::Gap(operator.spell(0)))
+        let operator =
+            if self.scene.body.is_interrupt { Operator::ReturnFromInterrupt } else { Operator::Return };
+        self.write(Held::default(), keep, &[], |tiler| Some(tiler.statement(operator, size, &[])))
+            .map_err(|_| Error::Gap(operator.spell(0)))
     }
 
     fn assembly(&mut self, call: &Call, text: &Assembly, location: tilecc_ir::Location) -> Result<()> {
         let (body, target) = (self.scene.body, self.emitter.target);
-        let spell = |&(kind, tree, place): &(AsmOperandKind, Tree, Option<Place>)| match (place, body.nodes[tree].kind) {
+        let spell = |&(kind, tree, place): &(AsmOperandKind, Tree, Option<Place>)| match (
+            place,
+            body.nodes[tree].kind,
+        ) {
             (Some(place), _) if kind == AsmOperandKind::Memory => format!("0({})", target.place_name(place)),
             (Some(place), _) => target.place_name(place).into(),
             (None, NodeKind::Global(address)) => self.emitter.names.spell(address),
@@ -245,9 +338,14 @@ impl Writer<'_, '_> {
         let operands: Vec<String> = text.operands.iter().map(spell).collect();
         let (item, labels) = self.emitter.assembly(text, &operands, location);
         self.items.push(item);
-        let Some(((variable, place), outputs)) = call.results.split_last().filter(|_| !labels.is_empty()) else { return Ok(()) };
+        let Some(((variable, place), outputs)) = call.results.split_last().filter(|_| !labels.is_empty())
+        else {
+            return Ok(());
+        };
         let grammar = self.emitter.selector.grammar;
-        let holds = |place: Option<Place>| if let Some(Place::Accumulator(id)) = place { grammar.nonterminal(id).holds } else { 0 };
+        let holds = |place: Option<Place>| {
+            if let Some(Place::Accumulator(id)) = place { grammar.nonterminal(id).holds } else { 0 }
+        };
         let (end, keep) = (self.emitter.labels.fresh(), outputs.iter().map(|output| holds(output.1)).sum());
         for (number, label) in (0..).zip(labels.into_iter().chain(end.plus)) {
             self.write(Held::default(), keep, &[], |tiler| {

@@ -22,10 +22,15 @@ pub struct Frame {
 impl Frame {
     pub fn new(body: &Body, homes: &Homes, target: Target, temporary_bytes: u32) -> Result<Frame> {
         let convention = target.convention;
-        let (word, widest) = (u64::from(target.word.size()), u64::from(target.alignment(tilecc_ir::Type::I64)));
+        let (word, widest) =
+            (u64::from(target.word.size()), u64::from(target.alignment(tilecc_ir::Type::I64)));
         let mut end = u64::from(convention.outgoing) + u64::from(body.outgoing);
         let mut take = |bytes: u64, align: u64| {
-            let start = if bytes == 0 { end } else { end.next_multiple_of(align.clamp(1, convention.frame_alignment.into())) };
+            let start = if bytes == 0 {
+                end
+            } else {
+                end.next_multiple_of(align.clamp(1, convention.frame_alignment.into()))
+            };
             end = start.saturating_add(bytes).min(1 << 60);
             start as i64
         };
@@ -39,12 +44,17 @@ impl Frame {
             slots[slot] = take(data.size, data.align.into());
         }
         end += body.unnamed_registers.len() as u64 * word;
-        let size = (end - u64::from(convention.outgoing)).next_multiple_of(convention.frame_alignment.into()) as i64;
+        let size =
+            (end - u64::from(convention.outgoing)).next_multiple_of(convention.frame_alignment.into()) as i64;
         if size as u128 > target.pointer.mask() - u128::from(body.incoming + convention.incoming_framed) {
-            return Err(Error::Unsupported(format!("its frame of {size} bytes is larger than the address space")));
+            return Err(Error::Unsupported(format!(
+                "its frame of {size} bytes is larger than the address space"
+            )));
         }
-        let incoming = if size == 0 { convention.incoming.into() } else { size + i64::from(convention.incoming_framed) };
-        let (outgoing, end, reach) = (convention.outgoing.into(), incoming + i64::from(body.incoming), convention.frame_reach.into());
+        let incoming =
+            if size == 0 { convention.incoming.into() } else { size + i64::from(convention.incoming_framed) };
+        let (outgoing, end, reach) =
+            (convention.outgoing.into(), incoming + i64::from(body.incoming), convention.frame_reach.into());
         Ok(Frame { size, temporaries, saved, variables, incoming, slots, outgoing, end, reach })
     }
 

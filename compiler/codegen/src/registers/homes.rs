@@ -39,7 +39,13 @@ pub struct Homes {
 impl Homes {
     pub fn new(body: &Body, target: Target) -> Homes {
         let bank = target.convention.bank;
-        let mut homes = Homes { of: SecondaryMap::new(), occupied: vec![Lifetime::default(); bank.len()], saved: Vec::new(), slot_bytes: 0, target };
+        let mut homes = Homes {
+            of: SecondaryMap::new(),
+            occupied: vec![Lifetime::default(); bank.len()],
+            saved: Vec::new(),
+            slot_bytes: 0,
+            target,
+        };
         if !bank.is_empty() {
             homes.assign_registers(body);
         }
@@ -62,24 +68,34 @@ impl Homes {
             }
         }
         self.slot_bytes = 0;
-        let mut variables: Vec<Variable> = body.variables.keys().filter(|&variable| !matches!(self.of[variable], Home::Register(_))).collect();
+        let mut variables: Vec<Variable> = body
+            .variables
+            .keys()
+            .filter(|&variable| !matches!(self.of[variable], Home::Register(_)))
+            .collect();
         variables.sort_by(|&x, &y| body.variables[y].weight.total_cmp(&body.variables[x].weight));
         for variable in variables {
             let data = &body.variables[variable];
-            let mut tried = (0..slots.len().min(MOST_TRIED_SLOTS)).chain(slots.len().saturating_sub(MOST_TRIED_SLOTS).max(MOST_TRIED_SLOTS)..slots.len());
+            let mut tried = (0..slots.len().min(MOST_TRIED_SLOTS))
+                .chain(slots.len().saturating_sub(MOST_TRIED_SLOTS).max(MOST_TRIED_SLOTS)..slots.len());
             self.of[variable] = match incoming[variable] {
                 Some(offset) => Home::Incoming(offset),
                 None if data.lifetime.0.is_empty() || !needs(variable) => Home::Nowhere,
                 // A slot is not shared with what the same statement reads: it may be written in parts.
-                None => match tried.find(|&index| slots[index].1 == data.size && !touches(&slots[index].2, &data.lifetime, data.size > self.target.word.size())) {
+                None => match tried.find(|&index| {
+                    slots[index].1 == data.size
+                        && !touches(&slots[index].2, &data.lifetime, data.size > self.target.word.size())
+                }) {
                     Some(index) => {
                         slots[index].2.include(&data.lifetime);
                         slots[index].0
                     }
                     None => {
-                        let align = tilecc_ir::Type::integer(data.size.into()).map_or(1, |ty| self.target.alignment(ty));
+                        let align = tilecc_ir::Type::integer(data.size.into())
+                            .map_or(1, |ty| self.target.alignment(ty));
                         let home = Home::Slot(self.slot_bytes.next_multiple_of(align.into()));
-                        self.slot_bytes = self.slot_bytes.next_multiple_of(align.into()) + u32::from(data.size);
+                        self.slot_bytes =
+                            self.slot_bytes.next_multiple_of(align.into()) + u32::from(data.size);
                         slots.push((home, data.size, data.lifetime.clone()));
                         home
                     }
@@ -92,8 +108,10 @@ impl Homes {
     pub fn free_at(&self, position: u32) -> u64 {
         let bank = self.target.convention.bank;
         let is_free = |&index: &usize| {
-            let may_change = bank[index].role != Role::CalleeSaved && self.target.convention.link != Some(index as u8);
-            (may_change || self.saved.contains(&(index as u8))) && !self.occupied[index].meets(position, position + 1)
+            let may_change =
+                bank[index].role != Role::CalleeSaved && self.target.convention.link != Some(index as u8);
+            (may_change || self.saved.contains(&(index as u8)))
+                && !self.occupied[index].meets(position, position + 1)
         };
         (0..bank.len()).filter(is_free).fold(0, |free, index| free | 1 << index)
     }
@@ -111,8 +129,10 @@ impl Homes {
                     }
                 }
                 Action::Call(call) => {
-                    let named: &[String] = if let Callee::Text(text) = &call.callee { &text.clobbers } else { &[] };
-                    let named = (0..bank.len()).filter(|&index| named.iter().any(|name| name == bank[index].name));
+                    let named: &[String] =
+                        if let Callee::Text(text) = &call.callee { &text.clobbers } else { &[] };
+                    let named =
+                        (0..bank.len()).filter(|&index| named.iter().any(|name| name == bank[index].name));
                     let named = named.fold(0, |all, index| all | 1 << index);
                     must_save |= named | target.convention.link.map_or(0, |link| 1 << link);
                     calls.push((statement.position, named));
@@ -128,30 +148,50 @@ impl Homes {
 
         let density = |variable: Variable| {
             let data = &body.variables[variable];
-            data.weight / (data.lifetime.0.iter().map(|range| range.1 - range.0 + 16).sum::<u32>() as f32).sqrt()
+            data.weight
+                / (data.lifetime.0.iter().map(|range| range.1 - range.0 + 16).sum::<u32>() as f32).sqrt()
         };
         let fits = |data: &crate::trees::VariableData| {
-            data.fixed.is_none() && !data.lifetime.0.is_empty() && target.machine.grammar.holding(Kind::Bank { owned: false }, data.size).next().is_some()
+            data.fixed.is_none()
+                && !data.lifetime.0.is_empty()
+                && target.machine.grammar.holding(Kind::Bank { owned: false }, data.size).next().is_some()
         };
-        let mut variables: Vec<(f32, Variable)> = body.variables.iter().filter(|entry| fits(entry.1)).map(|entry| (density(entry.0), entry.0)).collect();
+        let mut variables: Vec<(f32, Variable)> = body
+            .variables
+            .iter()
+            .filter(|entry| fits(entry.1))
+            .map(|entry| (density(entry.0), entry.0))
+            .collect();
         variables.sort_by(|x, y| y.0.total_cmp(&x.0));
-        let with_role = |role| (0..bank.len()).filter(|&index| bank[index].role == role).fold(0u64, |all, index| all | 1 << index);
+        let with_role = |role| {
+            (0..bank.len())
+                .filter(|&index| bank[index].role == role)
+                .fold(0u64, |all, index| all | 1 << index)
+        };
         let (caller_saved, callee_saved) = (with_role(Role::CallerSaved), with_role(Role::CalleeSaved));
         let link = target.convention.link.map_or(0, |link| 1 << link);
         for (_, variable) in variables {
             let data = &body.variables[variable];
             let mut allowed = (caller_saved | callee_saved) & !link;
             for &(first, last) in &data.lifetime.0 {
-                let crossed = calls[calls.partition_point(|call| call.0 < first)..].iter().take_while(|call| call.0 < last);
+                let crossed = calls[calls.partition_point(|call| call.0 < first)..]
+                    .iter()
+                    .take_while(|call| call.0 < last);
                 for call in crossed.take(if must_save & !link == 0 { 1 } else { usize::MAX }) {
                     allowed &= callee_saved & !call.1;
                 }
             }
             // Saving a register costs as much as two accesses to a slot.
             let paid_for = if data.weight > 2.0 { u64::MAX } else { caller_saved | must_save };
-            let hinted = partners[variable].iter().filter_map(|&other| if let Home::Register(register) = self.of[other] { Some(register) } else { None });
-            let by_price = [caller_saved, must_save, paid_for].into_iter().flat_map(|set| (0..bank.len() as u8).rev().filter(move |index| set >> index & 1 == 1));
-            let is_free = |&register: &u8| allowed >> register & 1 == 1 && !self.occupied[usize::from(register)].overlaps(&data.lifetime);
+            let hinted = partners[variable].iter().filter_map(|&other| {
+                if let Home::Register(register) = self.of[other] { Some(register) } else { None }
+            });
+            let by_price = [caller_saved, must_save, paid_for]
+                .into_iter()
+                .flat_map(|set| (0..bank.len() as u8).rev().filter(move |index| set >> index & 1 == 1));
+            let is_free = |&register: &u8| {
+                allowed >> register & 1 == 1 && !self.occupied[usize::from(register)].overlaps(&data.lifetime)
+            };
             if let Some(register) = hinted.chain(by_price).find(is_free) {
                 self.take(body, variable, register);
                 must_save |= callee_saved & 1 << register;

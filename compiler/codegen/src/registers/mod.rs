@@ -34,7 +34,12 @@ pub fn place(body: &mut Body, emitter: &mut Emitter, searches: bool) -> Result<C
     let mut homes = homes::Homes::new(body, target);
     homes.assign_slots(body, |_| true);
     let reach = frame::Frame::new(body, &homes, target, TEMPORARY_MARGIN)?;
-    let plan = plan::plan(body, emitter, &tiles::Scene { body, homes: &homes, frame: &reach, reach: &reach }, searches)?;
+    let plan = plan::plan(
+        body,
+        emitter,
+        &tiles::Scene { body, homes: &homes, frame: &reach, reach: &reach },
+        searches,
+    )?;
     if reach.is_all_within_reach() {
         homes.assign_slots(body, |variable| plan.touches_home[variable]);
     }
@@ -42,11 +47,14 @@ pub fn place(body: &mut Body, emitter: &mut Emitter, searches: bool) -> Result<C
     loop {
         let frame = frame::Frame::new(body, &homes, target, temporaries)?;
         let labels = emitter.labels.next;
-        let (code, needed) = emit::emit(emitter, &tiles::Scene { body, homes: &homes, frame: &frame, reach: &reach }, &plan)?;
+        let (code, needed) =
+            emit::emit(emitter, &tiles::Scene { body, homes: &homes, frame: &frame, reach: &reach }, &plan)?;
         if needed <= temporaries {
             return Ok(code);
         } else if needed > TEMPORARY_MARGIN && !frame.reaches(needed) {
-            return Err(Error::Unsupported("an expression needs more temporaries than the frame can reach".into()));
+            return Err(Error::Unsupported(
+                "an expression needs more temporaries than the frame can reach".into(),
+            ));
         }
         (temporaries, emitter.labels.next) = (needed, labels);
     }
@@ -59,7 +67,8 @@ fn separate_halves(body: &mut Body) {
         let mut statements = Vec::new();
         for statement in std::mem::take(&mut body.blocks[block].statements) {
             if let Action::Assign(variable, tree) = statement.action
-                && let NodeKind::Binary(pair @ Operator::Binary(BinaryOp::Pair), low, high) = body.nodes[tree].kind
+                && let NodeKind::Binary(pair @ Operator::Binary(BinaryOp::Pair), low, high) =
+                    body.nodes[tree].kind
             {
                 let mut set_aside = |half: Tree, own: Conversion, position: u32| {
                     if !reads_beyond(body, half, variable, own) {
@@ -67,7 +76,11 @@ fn separate_halves(body: &mut Body) {
                     }
                     let aside = body.new_variable(body.nodes[half].size);
                     body.variables[aside].lifetime = Lifetime::between(position + 1, statement.position);
-                    statements.push(Statement { action: Action::Assign(aside, half), position, location: statement.location });
+                    statements.push(Statement {
+                        action: Action::Assign(aside, half),
+                        position,
+                        location: statement.location,
+                    });
                     body.read(aside)
                 };
                 let low = set_aside(low, Conversion::Truncate, statement.position - 4);
@@ -83,7 +96,11 @@ fn separate_halves(body: &mut Body) {
 /// Whether the tree reads more of the variable than its `own` half.
 fn reads_beyond(body: &Body, tree: Tree, variable: Variable, own: Conversion) -> bool {
     match body.nodes[tree].kind {
-        NodeKind::Unary(Operator::Convert(part, _), whole) if part == own && body.as_variable(whole).is_some() => false,
+        NodeKind::Unary(Operator::Convert(part, _), whole)
+            if part == own && body.as_variable(whole).is_some() =>
+        {
+            false
+        }
         NodeKind::Variable(read) => read == variable,
         _ => body.children(tree).any(|child| reads_beyond(body, child, variable, own)),
     }

@@ -70,7 +70,9 @@ pub fn plan(body: &Body, emitter: &mut Emitter, scene: &Scene, searches: bool) -
     let mut plan = Plan::default();
     planner.entries[Block::ENTRY] = Some(Held::default());
     if searches && emitter.target.machine.grammar.accumulator_count > 0 {
-        body.order().filter(|&block| !body.blocks[block].loop_blocks.is_empty()).try_for_each(|header| planner.settle_loop(header))?;
+        body.order()
+            .filter(|&block| !body.blocks[block].loop_blocks.is_empty())
+            .try_for_each(|header| planner.settle_loop(header))?;
     }
     for block in body.order() {
         if plan.steps[block].is_empty() {
@@ -82,7 +84,9 @@ pub fn plan(body: &Body, emitter: &mut Emitter, scene: &Scene, searches: bool) -
         for &(to, _) in &body.blocks[block].successors {
             let from = planner.entering(planner.exits[block], to);
             let moves = planner.searcher.reach(from, planner.entries[to].unwrap_or_default());
-            plan.edges[block].push(moves.ok_or_else(|| Error::Gap("moving values between accumulators and the frame".into()))?.1);
+            plan.edges[block].push(
+                moves.ok_or_else(|| Error::Gap("moving values between accumulators and the frame".into()))?.1,
+            );
         }
         note_touches(body, block, &mut plan);
     }
@@ -91,26 +95,37 @@ pub fn plan(body: &Body, emitter: &mut Emitter, scene: &Scene, searches: bool) -
 
 fn tasks(body: &Body, block: Block) -> impl Iterator<Item = (Task<'_>, u32)> {
     let data = &body.blocks[block];
-    data.statements.iter().map(|statement| (Task::Statement(&statement.action), statement.position)).chain([(Task::Exit(&data.exit), data.end)])
+    data.statements
+        .iter()
+        .map(|statement| (Task::Statement(&statement.action), statement.position))
+        .chain([(Task::Exit(&data.exit), data.end)])
 }
 
 fn reads_of(body: &Body, task: Task) -> SmallVec<[Variable; 8]> {
     let mut reads = SmallVec::new();
-    task.trees().into_iter().for_each(|tree| body.for_each_read(tree, &mut |variable| reads.extend(Some(variable).filter(|variable| !reads.contains(variable)))));
+    task.trees().into_iter().for_each(|tree| {
+        body.for_each_read(tree, &mut |variable| {
+            reads.extend(Some(variable).filter(|variable| !reads.contains(variable)))
+        })
+    });
     reads
 }
 
 /// A variable needs its home if it is ever anything but a dirty value in an accumulator.
 fn note_touches(body: &Body, block: Block, plan: &mut Plan) {
     let is_elsewhere = |held: Held, variable| held.find(variable).is_none_or(|entry| !entry.dirty);
-    for step in plan.steps[block].iter().flat_map(|step| &step.moves).chain(plan.edges[block].iter().flatten()) {
+    for step in
+        plan.steps[block].iter().flat_map(|step| &step.moves).chain(plan.edges[block].iter().flatten())
+    {
         plan.touches_home[step.variable] |= step.to.is_none() || is_elsewhere(step.before, step.variable);
     }
     for ((task, _), step) in tasks(body, block).zip(&plan.steps[block]) {
         for variable in reads_of(body, task) {
             plan.touches_home[variable] |= is_elsewhere(step.way.before, variable);
         }
-        if let (Task::Statement(&crate::trees::Action::Assign(variable, _)), None) = (task, step.way.destination) {
+        if let (Task::Statement(&crate::trees::Action::Assign(variable, _)), None) =
+            (task, step.way.destination)
+        {
             plan.touches_home[variable] = true;
         }
     }
@@ -120,8 +135,15 @@ impl Planner<'_> {
     fn aim_at(&mut self, block: Block) {
         let (selector, size) = (&mut *self.searcher.selector, self.searcher.target.word.size());
         selector.goal = self.body.blocks[block].goal;
-        let slot = selector.variable(size, None, selector.nonterminal(Kind::Slot { owned: false }, size), crate::select::Operand::Implied);
-        let load = selector.nonterminal(Kind::Accumulator, size).and_then(|accumulator| selector.cost(slot, accumulator, 0));
+        let slot = selector.variable(
+            size,
+            None,
+            selector.nonterminal(Kind::Slot { owned: false }, size),
+            crate::select::Operand::Implied,
+        );
+        let load = selector
+            .nonterminal(Kind::Accumulator, size)
+            .and_then(|accumulator| selector.cost(slot, accumulator, 0));
         self.access = load.unwrap_or(2 * GOAL_WEIGHT) as f32;
     }
 
@@ -143,7 +165,9 @@ impl Planner<'_> {
         let body = self.body;
         self.entries[header] = Some(Held::default());
         let mut path = vec![header];
-        while let Some(next) = self.hottest_successor(path[path.len() - 1], |next| body.blocks[next].header == Some(header)) {
+        while let Some(next) =
+            self.hottest_successor(path[path.len() - 1], |next| body.blocks[next].header == Some(header))
+        {
             if next <= path[path.len() - 1] {
                 path.push(next);
                 break;
@@ -151,26 +175,35 @@ impl Planner<'_> {
             path.push(next);
         }
         let length: usize = path.iter().map(|&block| body.blocks[block].statements.len() + 1).sum();
-        if path.len() < 2 || path.pop() != Some(header) || length > LONGEST_LOOP || body.blocks[header].goal != Goal::Speed {
+        if path.len() < 2
+            || path.pop() != Some(header)
+            || length > LONGEST_LOOP
+            || body.blocks[header].goal != Goal::Speed
+        {
             return Ok(());
         }
         let best = self.search(&path.repeat(3), Held::default(), true)?;
         let at_header = |node: &Node| matches!(node.event, Event::Enter(block) if block == header);
-        let settled = self.path_to(best).into_iter().filter(at_header).nth(2).map(|node| node.held).unwrap_or_default();
+        let settled =
+            self.path_to(best).into_iter().filter(at_header).nth(2).map(|node| node.held).unwrap_or_default();
         self.entries[header] = Some(settled).filter(|&held| self.is_usable(held)).or(Some(Held::default()));
         Ok(())
     }
 
     /// Whether any other state can reach this one, and it any other.
     fn is_usable(&mut self, held: Held) -> bool {
-        held == Held::default() || (self.searcher.reach(Held::default(), held).is_some() && self.searcher.reach(held, Held::default()).is_some())
+        held == Held::default()
+            || (self.searcher.reach(Held::default(), held).is_some()
+                && self.searcher.reach(held, Held::default()).is_some())
     }
 
     fn plan_trace(&mut self, first: Block, plan: &mut Plan) -> Result<()> {
         let body = self.body;
         let mut trace = vec![first];
         while let Some(next) = self.hottest_successor(trace[trace.len() - 1], |_| true) {
-            let is_open = next > trace[trace.len() - 1] && self.entries[next].is_none() && body.blocks[next].loop_blocks.is_empty();
+            let is_open = next > trace[trace.len() - 1]
+                && self.entries[next].is_none()
+                && body.blocks[next].loop_blocks.is_empty();
             if !is_open || trace.len() == 64 {
                 break;
             }
@@ -209,11 +242,17 @@ impl Planner<'_> {
 
     fn is_wanted(&self, variable: Variable, block: Block) -> bool {
         let in_loop = self.body.blocks[block].header.and_then(|header| self.entries[header]?.find(variable));
-        in_loop.is_some() || tasks(self.body, block).take(LOOK_AHEAD).any(|(task, _)| reads_of(self.body, task).contains(&variable))
+        in_loop.is_some()
+            || tasks(self.body, block)
+                .take(LOOK_AHEAD)
+                .any(|(task, _)| reads_of(self.body, task).contains(&variable))
     }
 
     fn path_to(&self, last: u32) -> Vec<Node> {
-        let mut path: Vec<Node> = std::iter::successors(Some(self.nodes[last as usize]), |node| self.nodes.get(node.parent as usize).copied()).collect();
+        let mut path: Vec<Node> = std::iter::successors(Some(self.nodes[last as usize]), |node| {
+            self.nodes.get(node.parent as usize).copied()
+        })
+        .collect();
         path.reverse();
         path
     }
@@ -234,9 +273,15 @@ impl Planner<'_> {
                     held = self.entering(held, block);
                     if body.blocks[block].predecessors.len() > 1 && !(is_cyclic && block == trace[0]) {
                         held = self.for_join(held, block);
-                        let along = body.blocks[trace[index - 1]].successors.iter().find(|edge| edge.0 == block).map_or(0.0, |edge| edge.1);
+                        let along = body.blocks[trace[index - 1]]
+                            .successors
+                            .iter()
+                            .find(|edge| edge.0 == block)
+                            .map_or(0.0, |edge| edge.1);
                         let others = self.weight(block, (body.blocks[block].frequency - along).max(0.0));
-                        cost += others * self.access * held.entries().map(|entry| if entry.dirty { 0.2 } else { 0.6 }).sum::<f32>();
+                        cost += others
+                            * self.access
+                            * held.entries().map(|entry| if entry.dirty { 0.2 } else { 0.6 }).sum::<f32>();
                         if !self.is_usable(held) {
                             continue;
                         }
@@ -250,19 +295,26 @@ impl Planner<'_> {
             }
             let next = trace.get(index + 1).or(trace.first().filter(|_| is_cyclic));
             for &id in &beam {
-                for &(to, frequency) in body.blocks[block].successors.iter().filter(|edge| Some(&edge.0) != next) {
-                    self.nodes[id as usize].cost += self.weight(block, frequency) * self.leaving(self.nodes[id as usize].held, block, to);
+                for &(to, frequency) in
+                    body.blocks[block].successors.iter().filter(|edge| Some(&edge.0) != next)
+                {
+                    self.nodes[id as usize].cost +=
+                        self.weight(block, frequency) * self.leaving(self.nodes[id as usize].held, block, to);
                 }
             }
         }
-        let best = beam.into_iter().min_by(|&x, &y| self.nodes[x as usize].cost.total_cmp(&self.nodes[y as usize].cost));
+        let best = beam
+            .into_iter()
+            .min_by(|&x, &y| self.nodes[x as usize].cost.total_cmp(&self.nodes[y as usize].cost));
         best.ok_or_else(|| Error::Gap("moving values between accumulators and the frame".into()))
     }
 
     /// What it will cost to take an edge off the trace in this state.
     fn leaving(&mut self, held: Held, from: Block, to: Block) -> f32 {
         let (held, wanted) = (self.entering(held, to), self.entries[to]);
-        let Some((cost, moves)) = self.searcher.reach(held, wanted.unwrap_or_default()) else { return f32::INFINITY };
+        let Some((cost, moves)) = self.searcher.reach(held, wanted.unwrap_or_default()) else {
+            return f32::INFINITY;
+        };
         if wanted.is_some() {
             let detour = !moves.is_empty() && !matches!(self.body.blocks[from].exit, Exit::Jump(_));
             return cost as f32 + if detour { 0.6 * self.access } else { 0.0 };
@@ -271,7 +323,13 @@ impl Planner<'_> {
         0.8 * cost as f32 - held.entries().map(|entry| worth(entry.variable)).sum::<f32>()
     }
 
-    fn advance(&mut self, mut prepared: Vec<u32>, block: Block, task: Task, position: u32) -> Result<Vec<u32>> {
+    fn advance(
+        &mut self,
+        mut prepared: Vec<u32>,
+        block: Block,
+        task: Task,
+        position: u32,
+    ) -> Result<Vec<u32>> {
         let data = &self.body.blocks[block];
         let (weight, reads) = (self.weight(block, data.frequency).max(1e-6), reads_of(self.body, task));
         let (width, rounds) = match data.goal {
@@ -279,14 +337,21 @@ impl Planner<'_> {
             Goal::Speed => (6, 2),
             Goal::Size => (3, 1),
         };
-        if self.searcher.selector.grammar.accumulator_count > 0 && !matches!(task, Task::Statement(crate::trees::Action::Receive(..))) {
+        if self.searcher.selector.grammar.accumulator_count > 0
+            && !matches!(task, Task::Statement(crate::trees::Action::Receive(..)))
+        {
             let (beam, mut fresh) = (prepared.clone(), self.nodes.len());
             let mut from = beam.clone();
             for _ in 0..rounds {
                 for parent in from {
                     let (node, mut found) = (self.nodes[parent as usize], SmallVec::<[Node; 16]>::new());
                     self.searcher.prepare(node.held, &reads, |cost, step, held| {
-                        found.push(Node { parent, held, cost: node.cost + weight * cost as f32, event: step.map_or(Event::Nothing, Event::Move) })
+                        found.push(Node {
+                            parent,
+                            held,
+                            cost: node.cost + weight * cost as f32,
+                            event: step.map_or(Event::Nothing, Event::Move),
+                        })
                     });
                     found.into_iter().for_each(|node| self.offer(&mut prepared, node));
                 }
@@ -300,7 +365,12 @@ impl Planner<'_> {
         for parent in prepared {
             let (node, mut found) = (self.nodes[parent as usize], SmallVec::<[Node; 16]>::new());
             self.searcher.execute(task, position, node.held, |cost, way, held| {
-                found.push(Node { parent, held, cost: node.cost + weight * cost as f32, event: Event::Execute(way) })
+                found.push(Node {
+                    parent,
+                    held,
+                    cost: node.cost + weight * cost as f32,
+                    event: Event::Execute(way),
+                })
             });
             found.into_iter().for_each(|node| self.offer(&mut next, node));
         }
@@ -317,7 +387,9 @@ impl Planner<'_> {
         let required = task.required(self.searcher.scene);
         let emptiest = beam.iter().min_by_key(|&&id| self.nodes[id as usize].held.entries().count());
         for &start in beam.first().into_iter().chain(emptiest.filter(|&id| Some(id) != beam.first())) {
-            let goal = required.iter().fold(Held::default(), |goal, &(variable, place)| goal.with(self.searcher.entry(variable, place, false)));
+            let goal = required.iter().fold(Held::default(), |goal, &(variable, place)| {
+                goal.with(self.searcher.entry(variable, place, false))
+            });
             let Node { held, cost, .. } = self.nodes[start as usize];
             let Some((price, moves)) = self.searcher.reach(held, goal) else { continue };
             let mut parent = start;
@@ -325,7 +397,10 @@ impl Planner<'_> {
                 self.nodes.push(Node { parent, held, cost, event: Event::Move(step) });
                 parent = self.nodes.len() as u32 - 1;
             }
-            self.offer(prepared, Node { parent, held: goal, cost: cost + weight * price as f32, event: Event::Nothing });
+            self.offer(
+                prepared,
+                Node { parent, held: goal, cost: cost + weight * price as f32, event: Event::Nothing },
+            );
         }
     }
 
@@ -353,7 +428,9 @@ impl Planner<'_> {
         if set.len() > 1 {
             let mut ranked: SmallVec<[(f32, u32); 32]> = set.iter().map(|&id| (promise(id), id)).collect();
             ranked.sort_by(|x, y| x.0.total_cmp(&y.0));
-            let kept = ranked.iter().enumerate().filter(|(rank, entry)| *rank < width || self.nodes[entry.1 as usize].held == Held::default());
+            let kept = ranked.iter().enumerate().filter(|(rank, entry)| {
+                *rank < width || self.nodes[entry.1 as usize].held == Held::default()
+            });
             *set = kept.map(|(_, entry)| entry.1).collect();
         }
     }

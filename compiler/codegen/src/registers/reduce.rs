@@ -26,7 +26,11 @@ pub struct Reducer<'a, 'e> {
 }
 
 impl Reducer<'_, '_> {
-    pub fn root(&mut self, Root { tile, result, target }: Root, keep: u8) -> std::result::Result<Operand, Stuck> {
+    pub fn root(
+        &mut self,
+        Root { tile, result, target }: Root,
+        keep: u8,
+    ) -> std::result::Result<Operand, Stuck> {
         self.compute_in(tile, result, keep, target, tile)
     }
 
@@ -38,7 +42,14 @@ impl Reducer<'_, '_> {
     }
 
     /// `whole` is the tree that `target` must not be changed under.
-    fn compute_in(&mut self, tile: TileId, result: Nonterminal, keep: u8, target: Option<Operand>, whole: TileId) -> std::result::Result<Operand, Stuck> {
+    fn compute_in(
+        &mut self,
+        tile: TileId,
+        result: Nonterminal,
+        keep: u8,
+        target: Option<Operand>,
+        whole: TileId,
+    ) -> std::result::Result<Operand, Stuck> {
         let operand = self.reduce(tile, result, keep, target, whole)?;
         let Some(target) = target.filter(|&target| target != operand) else { return Ok(operand) };
         let size = self.emitter.selector.tile(tile).size;
@@ -46,14 +57,25 @@ impl Reducer<'_, '_> {
         self.reduce(copy, result, keep, Some(target), copy)
     }
 
-    fn reduce(&mut self, tile: TileId, result: Nonterminal, keep: u8, target: Option<Operand>, whole: TileId) -> std::result::Result<Operand, Stuck> {
+    fn reduce(
+        &mut self,
+        tile: TileId,
+        result: Nonterminal,
+        keep: u8,
+        target: Option<Operand>,
+        whole: TileId,
+    ) -> std::result::Result<Operand, Stuck> {
         let (grammar, data) = (self.emitter.selector.grammar, *self.emitter.selector.tile(tile));
         let kind = grammar.nonterminal(result).kind;
         let mut operands = Operands::new();
         // What is changed in place may as well be computed in the target, unless the tree still reads that.
-        let below = |this: &Self, rule: &Rule| target.filter(|&target| matches!(rule.action, Action::InPlace(_)) && !this.reads(whole, target));
+        let below = |this: &Self, rule: &Rule| {
+            target.filter(|&target| matches!(rule.action, Action::InPlace(_)) && !this.reads(whole, target))
+        };
         let rule = match self.emitter.selector.choice(tile, result, keep).ok_or(Stuck::NoCover)?.derivation {
-            Derivation::Variable => return Ok(if kind == Kind::Accumulator { Operand::Implied } else { data.operand }),
+            Derivation::Variable => {
+                return Ok(if kind == Kind::Accumulator { Operand::Implied } else { data.operand });
+            }
             Derivation::Chain(index) => {
                 let chain = grammar.chains[usize::from(index)];
                 let rule = &grammar.rules[usize::from(chain.rule)];
@@ -62,7 +84,8 @@ impl Reducer<'_, '_> {
                 rule
             }
             Derivation::Production { index, first } => {
-                let rule = &grammar.rules[usize::from(grammar.productions[usize::from(index)].rule.ok_or(Stuck::NoCover)?)];
+                let rule = &grammar.rules
+                    [usize::from(grammar.productions[usize::from(index)].rule.ok_or(Stuck::NoCover)?)];
                 if rule.action == Action::Join {
                     return self.join(tile, index, first, keep, target);
                 }
@@ -73,7 +96,9 @@ impl Reducer<'_, '_> {
         };
         let place = match (rule.action, operands.first()) {
             (Action::InPlace(index), _) => operands[usize::from(index)],
-            (Action::Part(bytes), Some(&Operand::Slot { offset, .. })) => Operand::Slot { offset: offset + i64::from(bytes), size: data.size },
+            (Action::Part(bytes), Some(&Operand::Slot { offset, .. })) => {
+                Operand::Slot { offset: offset + i64::from(bytes), size: data.size }
+            }
             _ => self.result_place(rule, kind, data.size, &operands, target)?,
         };
         for &operand in operands.iter().filter(|&&operand| operand != place) {
@@ -99,8 +124,13 @@ impl Reducer<'_, '_> {
         let mut gathered = [Operands::new(), Operands::new()];
         for (index, child, keep) in self.order(tile, production.swapped, production.children, first, keep) {
             let (id, into) = (production.children[index], &mut gathered[index]);
-            match (grammar.nonterminal(id).kind, self.emitter.selector.choice(child, id, keep).ok_or(Stuck::NoCover)?.derivation) {
-                (Kind::Inner, Derivation::Production { index, first }) => self.gather(child, (index, first), keep, (target, whole), into)?,
+            match (
+                grammar.nonterminal(id).kind,
+                self.emitter.selector.choice(child, id, keep).ok_or(Stuck::NoCover)?.derivation,
+            ) {
+                (Kind::Inner, Derivation::Production { index, first }) => {
+                    self.gather(child, (index, first), keep, (target, whole), into)?
+                }
                 (Kind::Bank { owned: true } | Kind::Slot { owned: true }, _) => {
                     let fits = |target: &Operand| !matches!(*target, Operand::Slot { size, .. } if size != self.emitter.selector.tile(child).size);
                     into.push(self.reduce(child, id, keep, target.filter(fits), whole)?)
@@ -113,24 +143,49 @@ impl Reducer<'_, '_> {
     }
 
     /// The children in the order that they are computed, each with the accumulators that it must keep.
-    fn order(&self, tile: TileId, swapped: bool, children: &[Nonterminal], first: Option<bool>, keep: u8) -> SmallVec<[(usize, TileId, u8); 2]> {
+    fn order(
+        &self,
+        tile: TileId,
+        swapped: bool,
+        children: &[Nonterminal],
+        first: Option<bool>,
+        keep: u8,
+    ) -> SmallVec<[(usize, TileId, u8); 2]> {
         let selector = &*self.emitter.selector;
         let child = |index: usize| selector.tile(tile).children[index ^ usize::from(swapped)];
         if children.len() < 2 {
             return (0..children.len()).map(|index| (index, child(index), keep)).collect();
         }
-        let first = usize::from(first.unwrap_or(selector.tile(child(1)).height > selector.tile(child(0)).height));
+        let first =
+            usize::from(first.unwrap_or(selector.tile(child(1)).height > selector.tile(child(0)).height));
         let holds = selector.grammar.nonterminal(children[first]).holds;
-        [(first, child(first), keep | selector.reads(child(1 - first))), (1 - first, child(1 - first), keep | holds)].into()
+        [
+            (first, child(first), keep | selector.reads(child(1 - first))),
+            (1 - first, child(1 - first), keep | holds),
+        ]
+        .into()
     }
 
     /// Computes each half where it belongs. No half reads the other half of the target.
-    fn join(&mut self, tile: TileId, production: u16, first: Option<bool>, keep: u8, target: Option<Operand>) -> std::result::Result<Operand, Stuck> {
-        let (children, size) = (self.emitter.selector.grammar.productions[usize::from(production)].children, self.emitter.selector.tile(tile).size);
+    fn join(
+        &mut self,
+        tile: TileId,
+        production: u16,
+        first: Option<bool>,
+        keep: u8,
+        target: Option<Operand>,
+    ) -> std::result::Result<Operand, Stuck> {
+        let (children, size) = (
+            self.emitter.selector.grammar.productions[usize::from(production)].children,
+            self.emitter.selector.tile(tile).size,
+        );
         let whole = target.unwrap_or_else(|| self.temporary_slot(size));
         let Operand::Slot { offset, .. } = whole else { return Err(Stuck::NoCover) };
         let big_endian = self.emitter.target.machine.layout.big_endian;
-        let half = |index: usize| Operand::Slot { offset: offset + if (index == 1) == big_endian { 0 } else { i64::from(size / 2) }, size: size / 2 };
+        let half = |index: usize| Operand::Slot {
+            offset: offset + if (index == 1) == big_endian { 0 } else { i64::from(size / 2) },
+            size: size / 2,
+        };
         let order = self.order(tile, false, children, first, keep);
         if self.reads(order[1].1, half(order[0].0)) {
             return self.join(tile, production, first, keep, None);
@@ -141,22 +196,34 @@ impl Reducer<'_, '_> {
         Ok(whole)
     }
 
-    fn result_place(&mut self, rule: &Rule, kind: Kind, size: u8, operands: &[Operand], target: Option<Operand>) -> std::result::Result<Operand, Stuck> {
+    fn result_place(
+        &mut self,
+        rule: &Rule,
+        kind: Kind,
+        size: u8,
+        operands: &[Operand],
+        target: Option<Operand>,
+    ) -> std::result::Result<Operand, Stuck> {
         let is_late = |index: usize| rule.read_late >> index & 1 == 1;
         match kind {
             Kind::Bank { .. } => {
-                let is_safe = |place: &Operand| operands.iter().enumerate().all(|(index, operand)| operand != place || !is_late(index));
+                let is_safe = |place: &Operand| {
+                    operands.iter().enumerate().all(|(index, operand)| operand != place || !is_late(index))
+                };
                 if let Some(target) = target.filter(is_safe) {
                     return Ok(target);
                 }
                 operands.iter().filter(|operand| is_safe(operand)).for_each(|&operand| self.release(operand));
-                let register = (self.free != 0).then(|| self.free.trailing_zeros() as u8).ok_or(Stuck::NoRegister)?;
+                let register =
+                    (self.free != 0).then(|| self.free.trailing_zeros() as u8).ok_or(Stuck::NoRegister)?;
                 self.free &= !(1 << register);
                 Ok(Operand::Register(register))
             }
             // A template may be given the same slot twice, but not two that overlap otherwise.
             Kind::Slot { .. } => {
-                let is_safe = |&place: &Operand| operands.iter().all(|&operand| operand == place || !overlap(operand, place));
+                let is_safe = |&place: &Operand| {
+                    operands.iter().all(|&operand| operand == place || !overlap(operand, place))
+                };
                 Ok(target.filter(is_safe).unwrap_or_else(|| self.temporary_slot(size)))
             }
             _ => Ok(Operand::Implied),
@@ -171,7 +238,8 @@ impl Reducer<'_, '_> {
 
     fn reads(&self, tile: TileId, place: Operand) -> bool {
         let tile = self.emitter.selector.tile(tile);
-        overlap(tile.operand, place) || tile.children[..tile.arity.into()].iter().any(|&child| self.reads(child, place))
+        overlap(tile.operand, place)
+            || tile.children[..tile.arity.into()].iter().any(|&child| self.reads(child, place))
     }
 
     fn write(&mut self, rule: &Rule, operands: &[Operand], result: Operand) {
@@ -191,7 +259,9 @@ impl Reducer<'_, '_> {
 
 fn overlap(x: Operand, y: Operand) -> bool {
     match (x, y) {
-        (Operand::Slot { offset: x, size: x_size }, Operand::Slot { offset: y, size: y_size }) => x < y + i64::from(y_size) && y < x + i64::from(x_size),
+        (Operand::Slot { offset: x, size: x_size }, Operand::Slot { offset: y, size: y_size }) => {
+            x < y + i64::from(y_size) && y < x + i64::from(x_size)
+        }
         (Operand::Register(x), Operand::Register(y)) => x == y,
         _ => false,
     }
@@ -201,7 +271,11 @@ fn overlap(x: Operand, y: Operand) -> bool {
 pub fn jump(emitter: &mut Emitter, label: Value, items: &mut Vec<Item>) -> Result<()> {
     let (size, keep) = (emitter.target.pointer.size(), (1 << emitter.selector.grammar.accumulator_count) - 1);
     let label = emitter.selector.global(size, label);
-    let root = Root { tile: emitter.selector.node(Operator::Jump, size, &[label]), result: Nonterminal::STATEMENT, target: None };
+    let root = Root {
+        tile: emitter.selector.node(Operator::Jump, size, &[label]),
+        result: Nonterminal::STATEMENT,
+        target: None,
+    };
     let done = Reducer { emitter, items, spare: 0, free: 0, next_slot: 0 }.root(root, keep);
     done.map(drop).map_err(|_| Error::Gap("JUMP(ADDRG) that changes no register".into()))
 }

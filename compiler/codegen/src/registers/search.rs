@@ -64,10 +64,16 @@ impl Task<'_> {
 }
 
 /// The tests that decide a branch: each with whether it is the opposite.
-pub fn branch_roots(tiler: &mut Tiler, condition: Condition, x: Tree, y: Tree) -> SmallVec<[(Root, bool); 6]> {
+pub fn branch_roots(
+    tiler: &mut Tiler,
+    condition: Condition,
+    x: Tree,
+    y: Tree,
+) -> SmallVec<[(Root, bool); 6]> {
     let right = tiler.scene.body.nodes[y];
     let ty = Type::integer(right.size.into()).unwrap_or(Type::I64);
-    let constant = if let NodeKind::Constant(number) = right.kind { Some(number as u128 & ty.mask()) } else { None };
+    let constant =
+        if let NodeKind::Constant(number) = right.kind { Some(number as u128 & ty.mask()) } else { None };
     let (x, y) = (tiler.tile(x), tiler.tile(y));
     let root = |(condition, constant, opposite): (Condition, Option<u128>, bool)| {
         let y = constant.map_or(y, |bits| tiler.selector.constant(right.size, ty.signed(bits) as i64));
@@ -80,7 +86,15 @@ impl<'a> Searcher<'a> {
     pub fn tiler(&mut self, held: Held) -> Tiler<'_> {
         self.selector.tiles.clear();
         let (pointer, big_endian) = (self.target.pointer.size(), self.target.machine.layout.big_endian);
-        Tiler { scene: self.scene, selector: self.selector, held, pointer, big_endian, same: None, set_aside: &[] }
+        Tiler {
+            scene: self.scene,
+            selector: self.selector,
+            held,
+            pointer,
+            big_endian,
+            same: None,
+            set_aside: &[],
+        }
     }
 
     pub fn places(&self, variable: Variable) -> impl Iterator<Item = Nonterminal> + use<> {
@@ -92,16 +106,24 @@ impl<'a> Searcher<'a> {
     }
 
     /// Copies a variable, losing no dirty value, nothing in `keep`, and as little else as it can.
-    pub fn transfer(&mut self, held: Held, variable: Variable, to: Option<Nonterminal>, keep: u8) -> Option<(u32, Move, Held)> {
+    pub fn transfer(
+        &mut self,
+        held: Held,
+        variable: Variable,
+        to: Option<Nonterminal>,
+        keep: u8,
+    ) -> Option<(u32, Move, Held)> {
         let own = held.find(variable);
         let taken = to.map_or(0, |place| self.selector.grammar.nonterminal(place).holds);
         let least = keep | held.mask(|entry| entry.dirty && entry.variable != variable);
         let most = held.mask(|entry| entry.mask & taken == 0 && (to.is_none() || entry.variable != variable));
         let root = self.tiler(held).transfer(variable, to)?;
-        let (cost, keep) = sets_between(least, most).find_map(|keep| Some((self.selector.cost(root.tile, root.result, keep)?, keep)))?;
+        let (cost, keep) = sets_between(least, most)
+            .find_map(|keep| Some((self.selector.cost(root.tile, root.result, keep)?, keep)))?;
         let mut after = held.keeping(keep);
         if let Some(place) = to.or(after.find(variable).map(|entry| entry.place)) {
-            after = after.with(self.entry(variable, place, to.is_some() && own.is_some_and(|entry| entry.dirty)));
+            after =
+                after.with(self.entry(variable, place, to.is_some() && own.is_some_and(|entry| entry.dirty)));
         }
         Some((cost, Move { before: held, variable, to, keep }, after))
     }
@@ -134,19 +156,28 @@ impl<'a> Searcher<'a> {
         best
     }
 
-    fn reach_in_order(&mut self, mut held: Held, goal: Held, order: &[Entry], through_homes: bool) -> Option<(u32, Moves)> {
+    fn reach_in_order(
+        &mut self,
+        mut held: Held,
+        goal: Held,
+        order: &[Entry],
+        through_homes: bool,
+    ) -> Option<(u32, Moves)> {
         let (mut cost, mut moves) = (0, Moves::new());
-        let may_stay_dirty = |entry: Entry| !through_homes && goal.find(entry.variable).is_some_and(|wanted| wanted.dirty);
+        let may_stay_dirty =
+            |entry: Entry| !through_homes && goal.find(entry.variable).is_some_and(|wanted| wanted.dirty);
         while held.entries().any(|entry| entry.dirty && !may_stay_dirty(entry)) {
             let mut dirty = held.entries().filter(|&entry| entry.dirty && !may_stay_dirty(entry));
-            let (price, step, after) = dirty.find_map(|entry| self.transfer(held, entry.variable, None, 0))?;
+            let (price, step, after) =
+                dirty.find_map(|entry| self.transfer(held, entry.variable, None, 0))?;
             (cost, held) = (cost + price, after);
             moves.push(step);
         }
         let mut placed = 0;
         for wanted in order {
             if held.find(wanted.variable).is_none_or(|now| now.place != wanted.place) {
-                let (price, step, after) = self.transfer(held, wanted.variable, Some(wanted.place), placed)?;
+                let (price, step, after) =
+                    self.transfer(held, wanted.variable, Some(wanted.place), placed)?;
                 (cost, held) = (cost + price, after);
                 moves.push(step);
             }
@@ -156,14 +187,20 @@ impl<'a> Searcher<'a> {
     }
 
     /// Reports each state that one more preparing move leads to. Forgetting a value takes no move.
-    pub fn prepare(&mut self, held: Held, reads: &[Variable], mut report: impl FnMut(u32, Option<Move>, Held)) {
+    pub fn prepare(
+        &mut self,
+        held: Held,
+        reads: &[Variable],
+        mut report: impl FnMut(u32, Option<Move>, Held),
+    ) {
         let unheld = reads.iter().copied().filter(|&variable| held.find(variable).is_none()).take(3);
         for variable in held.entries().map(|entry| entry.variable).chain(unheld) {
             let own = held.find(variable);
             if own.is_some_and(|entry| !entry.dirty) && reads.contains(&variable) {
                 report(0, None, held.retaining(|entry| entry.variable != variable));
             }
-            let elsewhere = self.places(variable).filter(|&place| own.is_none_or(|entry| entry.place != place)).map(Some);
+            let elsewhere =
+                self.places(variable).filter(|&place| own.is_none_or(|entry| entry.place != place)).map(Some);
             for to in elsewhere.chain(own.filter(|entry| entry.dirty).map(|_| None)) {
                 if let Some((cost, step, after)) = self.transfer(held, variable, to, 0) {
                     report(cost, Some(step), after);
@@ -173,14 +210,24 @@ impl<'a> Searcher<'a> {
     }
 
     /// Reports each way to carry out the task, with its cost and what the accumulators then hold.
-    pub fn execute(&mut self, task: Task, position: u32, before: Held, mut report: impl FnMut(u32, Way, Held)) {
+    pub fn execute(
+        &mut self,
+        task: Task,
+        position: u32,
+        before: Held,
+        mut report: impl FnMut(u32, Way, Held),
+    ) {
         let (scene, body) = (self.scene, self.scene.body);
         let assigned = if let Task::Statement(action) = task { action.assigned() } else { SmallVec::new() };
-        let living = before.retaining(|entry| !assigned.contains(&entry.variable) && body.is_live(entry.variable, position + 1));
+        let living = before.retaining(|entry| {
+            !assigned.contains(&entry.variable) && body.is_live(entry.variable, position + 1)
+        });
         let (least, most) = (living.mask(|entry| entry.dirty), living.mask(|_| true));
         let way = Way { before, keep: most, ..Way::default() };
         let arriving = |this: &Self, held: Held, variable: Variable, place: Option<Place>| match place {
-            Some(Place::Accumulator(id)) if body.is_live(variable, position + 2) => held.with(this.entry(variable, id, true)),
+            Some(Place::Accumulator(id)) if body.is_live(variable, position + 2) => {
+                held.with(this.entry(variable, id, true))
+            }
             _ => held,
         };
         let mut roots: SmallVec<[(Root, Way); 8]> = SmallVec::new();
@@ -188,17 +235,27 @@ impl<'a> Searcher<'a> {
             Task::Statement(&Action::Receive(variable, ArgumentPlace::Register(place))) => {
                 return report(0, way, arriving(self, living, variable, Some(place)));
             }
-            Task::Statement(Action::Receive(..) | Action::Forget(_)) | Task::Exit(Exit::Jump(_) | Exit::Unreachable) => {
+            Task::Statement(Action::Receive(..) | Action::Forget(_))
+            | Task::Exit(Exit::Jump(_) | Exit::Unreachable) => {
                 return report(0, way, living);
             }
             Task::Statement(Action::Call(_)) | Task::Exit(Exit::Return(_)) => {
                 let required = task.required(scene);
-                if least != 0 || !required.iter().all(|&(variable, place)| before.find(variable).is_some_and(|entry| entry.place == place)) {
+                if least != 0
+                    || !required.iter().all(|&(variable, place)| {
+                        before.find(variable).is_some_and(|entry| entry.place == place)
+                    })
+                {
                     return;
                 }
                 let keep = before.mask(|entry| required.iter().any(|argument| argument.0 == entry.variable));
-                let Task::Statement(Action::Call(call)) = task else { return report(0, Way { keep, ..way }, Held::default()) };
-                let after = call.results.iter().fold(Held::default(), |held, &(variable, place)| arriving(self, held, variable, place));
+                let Task::Statement(Action::Call(call)) = task else {
+                    return report(0, Way { keep, ..way }, Held::default());
+                };
+                let after = call
+                    .results
+                    .iter()
+                    .fold(Held::default(), |held, &(variable, place)| arriving(self, held, variable, place));
                 let cost = match call.callee {
                     Callee::Function(callee) => {
                         let mut tiler = self.tiler(before);
@@ -215,17 +272,27 @@ impl<'a> Searcher<'a> {
                 let mut tiler = self.tiler(before);
                 roots.extend(tiler.assignment(variable, tree).map(|root| (root, way)));
                 let tile = tiler.tile(tree);
-                roots.extend(places.map(|result| (Root { tile, result, target: None }, Way { destination: Some(result), ..way })));
+                roots.extend(places.map(|result| {
+                    (Root { tile, result, target: None }, Way { destination: Some(result), ..way })
+                }));
             }
             Task::Statement(&Action::Effect { tree, same }) => {
                 let mut tiler = self.tiler(before);
                 roots.extend(tiler.effect(tree).map(|root| (root, way)));
                 tiler.same = same;
-                roots.extend(same.and_then(|_| tiler.effect(tree)).map(|root| (root, Way { uses_same: true, ..way })));
+                roots.extend(
+                    same.and_then(|_| tiler.effect(tree)).map(|root| (root, Way { uses_same: true, ..way })),
+                );
             }
-            Task::Exit(&Exit::Table { tree, .. }) => roots.extend(self.tiler(before).effect(tree).map(|root| (root, way))),
+            Task::Exit(&Exit::Table { tree, .. }) => {
+                roots.extend(self.tiler(before).effect(tree).map(|root| (root, way)))
+            }
             Task::Exit(&Exit::Branch { condition, x, y, .. }) => {
-                roots.extend(branch_roots(&mut self.tiler(before), condition, x, y).into_iter().map(|test| (test.0, way)));
+                roots.extend(
+                    branch_roots(&mut self.tiler(before), condition, x, y)
+                        .into_iter()
+                        .map(|test| (test.0, way)),
+                );
             }
         }
         for (root, way) in roots {

@@ -66,11 +66,16 @@ impl Scene<'_> {
     /// The same for a part of the frame.
     pub fn place(&self, area: Area, offset: i64, size: u8) -> Result<Operand, i64> {
         let real = self.frame.offset(area, offset);
-        if real >= 0 && self.reach.is_within_reach(self.reach.offset(area, offset)) { Ok(Operand::Slot { offset: real, size }) } else { Err(real) }
+        if real >= 0 && self.reach.is_within_reach(self.reach.offset(area, offset)) {
+            Ok(Operand::Slot { offset: real, size })
+        } else {
+            Err(real)
+        }
     }
 
     fn has_loads(&self, tree: Tree) -> bool {
-        matches!(self.body.nodes[tree].kind, NodeKind::Unary(Operator::Load, _)) || self.body.children(tree).any(|child| self.has_loads(child))
+        matches!(self.body.nodes[tree].kind, NodeKind::Unary(Operator::Load, _))
+            || self.body.children(tree).any(|child| self.has_loads(child))
     }
 }
 
@@ -83,7 +88,10 @@ impl Tiler<'_> {
     pub fn assignment(&mut self, variable: Variable, tree: Tree) -> Option<Root> {
         let mut reads = 0;
         self.scene.body.for_each_read(tree, &mut |read| reads += u32::from(read == variable));
-        let tile = self.build(tree, (reads > 0).then_some(Owner { variable, depth: 0, is_read_once: reads == 1, part: None }));
+        let tile = self.build(
+            tree,
+            (reads > 0).then_some(Owner { variable, depth: 0, is_read_once: reads == 1, part: None }),
+        );
         self.storing(tile, self.scene.home(variable))
     }
 
@@ -102,7 +110,11 @@ impl Tiler<'_> {
     }
 
     pub fn statement(&mut self, operator: Operator, size: u8, children: &[TileId]) -> Root {
-        Root { tile: self.selector.node(operator, size, children), result: Nonterminal::STATEMENT, target: None }
+        Root {
+            tile: self.selector.node(operator, size, children),
+            result: Nonterminal::STATEMENT,
+            target: None,
+        }
     }
 
     /// A copy of a variable, from wherever it is, to an accumulator or its home.
@@ -117,7 +129,9 @@ impl Tiler<'_> {
     pub fn storing(&mut self, tile: TileId, place: Result<Operand, i64>) -> Option<Root> {
         let size = self.selector.tile(tile).size;
         match place {
-            Ok(operand) => Some(Root { tile, result: self.nonterminal(operand, size, true)?, target: Some(operand) }),
+            Ok(operand) => {
+                Some(Root { tile, result: self.nonterminal(operand, size, true)?, target: Some(operand) })
+            }
             Err(offset) => {
                 let address = self.far_address(offset);
                 Some(self.statement(Operator::Store, size, &[address, tile]))
@@ -125,10 +139,20 @@ impl Tiler<'_> {
         }
     }
 
-    pub fn reading(&mut self, place: Result<Operand, i64>, size: u8, accumulator: Option<Nonterminal>, owned: bool) -> TileId {
+    pub fn reading(
+        &mut self,
+        place: Result<Operand, i64>,
+        size: u8,
+        accumulator: Option<Nonterminal>,
+        owned: bool,
+    ) -> TileId {
         match place {
-            Ok(operand) => self.selector.variable(size, accumulator, self.nonterminal(operand, size, owned), operand),
-            Err(_) if accumulator.is_some() => self.selector.variable(size, accumulator, None, Operand::Implied),
+            Ok(operand) => {
+                self.selector.variable(size, accumulator, self.nonterminal(operand, size, owned), operand)
+            }
+            Err(_) if accumulator.is_some() => {
+                self.selector.variable(size, accumulator, None, Operand::Implied)
+            }
             Err(offset) => {
                 let address = self.far_address(offset);
                 self.selector.node(Operator::Load, size, &[address])
@@ -137,19 +161,27 @@ impl Tiler<'_> {
     }
 
     fn nonterminal(&self, operand: Operand, size: u8, owned: bool) -> Option<Nonterminal> {
-        self.selector.nonterminal(if let Operand::Register(_) = operand { Kind::Bank { owned } } else { Kind::Slot { owned } }, size)
+        self.selector.nonterminal(
+            if let Operand::Register(_) = operand { Kind::Bank { owned } } else { Kind::Slot { owned } },
+            size,
+        )
     }
 
     fn far_address(&mut self, offset: i64) -> TileId {
         let shift = 64 - 8 * u32::from(self.pointer);
-        let sides = [self.selector.local(self.pointer, 0), self.selector.constant(self.pointer, offset << shift >> shift)];
+        let sides = [
+            self.selector.local(self.pointer, 0),
+            self.selector.constant(self.pointer, offset << shift >> shift),
+        ];
         self.selector.node(Operator::Binary(BinaryOp::Add), self.pointer, &sides)
     }
 
     fn variable(&mut self, variable: Variable, owned: bool) -> TileId {
         let size = self.scene.body.variables[variable].size;
         match self.held.find(variable) {
-            Some(entry) if entry.dirty => self.selector.variable(size, Some(entry.place), None, Operand::Implied),
+            Some(entry) if entry.dirty => {
+                self.selector.variable(size, Some(entry.place), None, Operand::Implied)
+            }
             entry => self.reading(self.scene.home(variable), size, entry.map(|entry| entry.place), owned),
         }
     }
@@ -159,10 +191,15 @@ impl Tiler<'_> {
         let node = self.scene.body.nodes[tree];
         match node.kind {
             NodeKind::Variable(variable) => match self.scene.home(variable) {
-                Ok(Operand::Slot { offset, .. }) if self.held.find(variable).is_none() => Some((variable, offset, 0)),
+                Ok(Operand::Slot { offset, .. }) if self.held.find(variable).is_none() => {
+                    Some((variable, offset, 0))
+                }
                 _ => None,
             },
-            NodeKind::Unary(Operator::Convert(part @ (Conversion::Truncate | Conversion::High), whole), child) => {
+            NodeKind::Unary(
+                Operator::Convert(part @ (Conversion::Truncate | Conversion::High), whole),
+                child,
+            ) => {
                 let (variable, home, inner) = self.slot_part(child)?;
                 let is_first = (part == Conversion::High) == self.big_endian;
                 Some((variable, home, inner + if is_first { 0 } else { i64::from(whole - node.size) }))
@@ -183,7 +220,9 @@ impl Tiler<'_> {
         let owns = |variable: Variable, part: (i64, u8)| {
             owner.is_some_and(|owner| {
                 let whole = (0, scene.body.variables[variable].size);
-                owner.variable == variable && (owner.depth <= 1 || owner.is_read_once) && owner.part.unwrap_or(whole) == part
+                owner.variable == variable
+                    && (owner.depth <= 1 || owner.is_read_once)
+                    && owner.part.unwrap_or(whole) == part
             })
         };
         let below = owner.map(|owner| Owner { depth: owner.depth.saturating_add(1), ..owner });
@@ -197,8 +236,15 @@ impl Tiler<'_> {
             NodeKind::Variable(variable) => self.variable(variable, owns(variable, (0, size))),
             NodeKind::Unary(operator, x) => {
                 if let Some((variable, home, offset)) = self.slot_part(tree) {
-                    return self.reading(Ok(Operand::Slot { offset: home + offset, size }), size, None, owns(variable, (offset, size)));
-                } else if let (Operator::Load, NodeKind::Local(area, offset)) = (operator, scene.body.nodes[x].kind) {
+                    return self.reading(
+                        Ok(Operand::Slot { offset: home + offset, size }),
+                        size,
+                        None,
+                        owns(variable, (offset, size)),
+                    );
+                } else if let (Operator::Load, NodeKind::Local(area, offset)) =
+                    (operator, scene.body.nodes[x].kind)
+                {
                     return self.reading(scene.place(area, offset, size), size, None, false);
                 }
                 let x = self.build(x, below);
@@ -206,7 +252,9 @@ impl Tiler<'_> {
             }
             NodeKind::Binary(operator, x, y) => {
                 let half = |is_high: bool| match owner {
-                    Some(owner @ Owner { depth: 0, part: None, .. }) if operator == Operator::Binary(BinaryOp::Pair) => {
+                    Some(owner @ Owner { depth: 0, part: None, .. })
+                        if operator == Operator::Binary(BinaryOp::Pair) =>
+                    {
                         let offset = if is_high == self.big_endian { 0 } else { size / 2 };
                         Some(Owner { part: Some((offset.into(), size / 2)), ..owner })
                     }

@@ -19,10 +19,23 @@ pub struct StateId(u32);
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Key {
-    Variable { size: u8, accumulator: Option<Nonterminal>, home: Option<Nonterminal> },
+    Variable {
+        size: u8,
+        accumulator: Option<Nonterminal>,
+        home: Option<Nonterminal>,
+    },
     /// `guards` has a bit for each range that holds the leaf's value.
-    Leaf { operator: Operator, size: u8, guards: u128 },
-    Node { operator: Operator, size: u8, first: StateId, second: Option<StateId> },
+    Leaf {
+        operator: Operator,
+        size: u8,
+        guards: u128,
+    },
+    Node {
+        operator: Operator,
+        size: u8,
+        first: StateId,
+        second: Option<StateId>,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -37,7 +50,10 @@ pub enum Derivation {
     Variable,
     Chain(u16),
     /// `first` is the child of the production that must go first, or `None` if either may.
-    Production { index: u16, first: Option<bool> },
+    Production {
+        index: u16,
+        first: Option<bool>,
+    },
 }
 
 #[derive(Default, PartialEq, Eq, Hash)]
@@ -62,7 +78,14 @@ pub struct Automaton {
 impl Automaton {
     pub fn new(grammar: &'static Grammar, goal: Goal) -> Automaton {
         let sets = 1 << grammar.accumulator_count;
-        Automaton { grammar, goal, sets, states: Vec::new(), known: Default::default(), transitions: Default::default() }
+        Automaton {
+            grammar,
+            goal,
+            sets,
+            states: Vec::new(),
+            known: Default::default(),
+            transitions: Default::default(),
+        }
     }
 
     #[inline]
@@ -75,7 +98,10 @@ impl Automaton {
 
     #[inline]
     pub fn choice(&self, state: StateId, result: Nonterminal, keep: u8) -> Option<Choice> {
-        self.state(state).row(result).map(|row| row[usize::from(keep)]).filter(|choice| choice.cost < INFINITE)
+        self.state(state)
+            .row(result)
+            .map(|row| row[usize::from(keep)])
+            .filter(|choice| choice.cost < INFINITE)
     }
 
     pub fn reads(&self, state: StateId) -> u8 {
@@ -94,7 +120,12 @@ impl Automaton {
                 state.reads = accumulator.map_or(0, |id| self.grammar.nonterminal(id).holds);
                 for id in accumulator.into_iter().chain(home) {
                     for keep in 0..self.sets {
-                        state.offer(id, keep, self.sets, Choice { cost: 0, derivation: Derivation::Variable });
+                        state.offer(
+                            id,
+                            keep,
+                            self.sets,
+                            Choice { cost: 0, derivation: Derivation::Variable },
+                        );
                     }
                 }
                 size
@@ -106,14 +137,24 @@ impl Automaton {
             Key::Node { operator, size, first, second } => {
                 let children = [self.state(first), self.state(second.unwrap_or(first))];
                 state.reads = children[0].reads | children[1].reads;
-                self.match_productions(&mut state, operator, size, 0, &children[..1 + usize::from(second.is_some())]);
+                self.match_productions(
+                    &mut state,
+                    operator,
+                    size,
+                    0,
+                    &children[..1 + usize::from(second.is_some())],
+                );
                 size
             }
         };
         self.close(&mut state, size);
 
         let base = state.choices.iter().map(|choice| choice.cost).min().unwrap_or(0);
-        state.choices.iter_mut().filter(|choice| choice.cost < INFINITE).for_each(|choice| choice.cost -= base);
+        state
+            .choices
+            .iter_mut()
+            .filter(|choice| choice.cost < INFINITE)
+            .for_each(|choice| choice.cost -= base);
         let id = *self.known.entry(Arc::new(state)).or_insert_with_key(|state| {
             self.states.push(state.clone());
             StateId(self.states.len() as u32 - 1)
@@ -122,7 +163,14 @@ impl Automaton {
         (id, base)
     }
 
-    fn match_productions(&self, state: &mut State, operator: Operator, size: u8, guards: u128, children: &[&State]) {
+    fn match_productions(
+        &self,
+        state: &mut State,
+        operator: Operator,
+        size: u8,
+        guards: u128,
+        children: &[&State],
+    ) {
         for index in self.grammar.productions_of(operator) {
             let production = &self.grammar.productions[index];
             let child = |index: usize| children[index ^ usize::from(production.swapped)];
@@ -133,7 +181,9 @@ impl Automaton {
             {
                 continue;
             }
-            let Some((cost, clobbers)) = production.rule.map_or(Some((0, 0)), |rule| self.price(rule)) else { continue };
+            let Some((cost, clobbers)) = production.rule.map_or(Some((0, 0)), |rule| self.price(rule)) else {
+                continue;
+            };
             for keep in (0..self.sets).filter(|keep| keep & clobbers == 0) {
                 let (below, first) = self.children_cost(production, child, keep);
                 let derivation = Derivation::Production { index: index as u16, first };
@@ -142,7 +192,12 @@ impl Automaton {
         }
     }
 
-    fn children_cost<'a>(&self, production: &Production, child: impl Fn(usize) -> &'a State, keep: u8) -> (u32, Option<bool>) {
+    fn children_cost<'a>(
+        &self,
+        production: &Production,
+        child: impl Fn(usize) -> &'a State,
+        keep: u8,
+    ) -> (u32, Option<bool>) {
         let cost = |index: usize, keep: u8| child(index).cost(production.children[index], keep);
         let starting_with = |first: usize| {
             let holds = self.grammar.nonterminal(production.children[first]).holds;
@@ -168,7 +223,10 @@ impl Automaton {
                 }
                 let Some((cost, clobbers)) = self.price(chain.rule) else { continue };
                 for keep in (0..self.sets).filter(|keep| keep & clobbers == 0) {
-                    let choice = Choice { cost: state.cost(chain.from, keep) + cost, derivation: Derivation::Chain(index as u16) };
+                    let choice = Choice {
+                        cost: state.cost(chain.from, keep) + cost,
+                        derivation: Derivation::Chain(index as u16),
+                    };
                     changed |= state.offer(chain.result, keep, self.sets, choice);
                 }
             }
@@ -204,7 +262,8 @@ impl State {
         let row = &mut self.rows[usize::from(id.0)];
         if *row == ABSENT {
             *row = self.choices.len() as u16;
-            self.choices.extend((0..sets).map(|_| Choice { cost: INFINITE, derivation: Derivation::Variable }));
+            self.choices
+                .extend((0..sets).map(|_| Choice { cost: INFINITE, derivation: Derivation::Variable }));
         }
         self.choices[usize::from(*row) + usize::from(keep)] = choice;
         true

@@ -23,7 +23,10 @@ pub enum Operand {
     Implied,
     Value(Value),
     Register(u8),
-    Slot { offset: i64, size: u8 },
+    Slot {
+        offset: i64,
+        size: u8,
+    },
     /// On a stack machine: a leaf whose place is known only once it is pushed.
     Late(u32),
 }
@@ -68,11 +71,22 @@ impl Selector {
     }
 
     pub fn global(&mut self, size: u8, address: Value) -> TileId {
-        self.add(Key::Leaf { operator: Operator::Global, size, guards: 0 }, size, &[], Operand::Value(address))
+        self.add(
+            Key::Leaf { operator: Operator::Global, size, guards: 0 },
+            size,
+            &[],
+            Operand::Value(address),
+        )
     }
 
     /// A value that is at hand in an accumulator, in its home, or in both.
-    pub fn variable(&mut self, size: u8, accumulator: Option<Nonterminal>, home: Option<Nonterminal>, operand: Operand) -> TileId {
+    pub fn variable(
+        &mut self,
+        size: u8,
+        accumulator: Option<Nonterminal>,
+        home: Option<Nonterminal>,
+        operand: Operand,
+    ) -> TileId {
         self.add(Key::Variable { size, accumulator, home }, size, &[], operand)
     }
 
@@ -115,7 +129,8 @@ impl Selector {
 
     fn add(&mut self, key: Key, size: u8, children: &[TileId], operand: Operand) -> TileId {
         let (state, base) = self.automata[self.goal as usize].transition(key);
-        let mut tile = Tile { state, base, children: [0; 2], arity: children.len() as u8, size, height: 0, operand };
+        let mut tile =
+            Tile { state, base, children: [0; 2], arity: children.len() as u8, size, height: 0, operand };
         for (index, &id) in children.iter().enumerate() {
             let child = self.tile(id);
             tile.base = tile.base.saturating_add(child.base);
@@ -154,7 +169,11 @@ impl Holes<'_> {
             Expr::Target => self.target,
             Expr::Binary(operator, left, right) => {
                 let (left, right) = (self.value(left), self.value(right));
-                let (plus, minus) = if operator == Binary::Subtract { (right.minus, right.plus) } else { (right.plus, right.minus) };
+                let (plus, minus) = if operator == Binary::Subtract {
+                    (right.minus, right.plus)
+                } else {
+                    (right.plus, right.minus)
+                };
                 let addend = operator.apply(left.addend as u64, right.addend as u64) as i64;
                 Value { plus: left.plus.or(plus), minus: left.minus.or(minus), addend }
             }
@@ -165,7 +184,9 @@ impl Holes<'_> {
 /// A constant as a rule with this guard wants it: unsigned, if only that lies in the range.
 pub fn guarded(grammar: &Grammar, guard: Option<u8>, tile: &Tile) -> Operand {
     match (guard, tile.operand) {
-        (Some(guard), Operand::Value(value)) if value.addend < grammar.guards[usize::from(guard)].0 && tile.size < 8 => {
+        (Some(guard), Operand::Value(value))
+            if value.addend < grammar.guards[usize::from(guard)].0 && tile.size < 8 =>
+        {
             Operand::Value(Value::number(value.addend & ((1 << (8 * tile.size)) - 1)))
         }
         _ => tile.operand,

@@ -40,7 +40,10 @@ impl Emitter<'_> {
             kind @ (NodeKind::Variable(_) | NodeKind::Local(..)) => {
                 let rank = leaders.iter().position(|&leader| kind == NodeKind::Variable(leader));
                 let stack = Some(self.stack());
-                (self.selector.variable(size, None, stack, Operand::Late(tree.as_u32())), rank.unwrap_or(usize::MAX))
+                (
+                    self.selector.variable(size, None, stack, Operand::Late(tree.as_u32())),
+                    rank.unwrap_or(usize::MAX),
+                )
             }
             NodeKind::Unary(operator, x) => {
                 let (x, rank) = self.stack_tile(body, x, leaders);
@@ -52,13 +55,22 @@ impl Emitter<'_> {
                     sides.swap(0, 1);
                 }
                 // A store pushes its value first.
-                (self.selector.node(operator, size, &sides.map(|side| side.0)), sides[usize::from(operator == Operator::Store)].1)
+                (
+                    self.selector.node(operator, size, &sides.map(|side| side.0)),
+                    sides[usize::from(operator == Operator::Store)].1,
+                )
             }
         }
     }
 
     /// Appends the events of the cheapest cover. Returns `None` if there is none.
-    pub(super) fn events(&mut self, body: Option<&Body>, tile: TileId, result: Nonterminal, events: &mut Vec<Event>) -> Option<()> {
+    pub(super) fn events(
+        &mut self,
+        body: Option<&Body>,
+        tile: TileId,
+        result: Nonterminal,
+        events: &mut Vec<Event>,
+    ) -> Option<()> {
         let grammar = self.selector.grammar;
         let mut operands = Operands::default();
         let rule = match self.selector.choice(tile, result, 0)?.derivation {
@@ -105,10 +117,19 @@ impl Emitter<'_> {
     }
 
     /// The items of a tile that has no variables.
-    pub(super) fn plain_items(&mut self, tile: TileId, result: Nonterminal, items: &mut Vec<Item>) -> Option<()> {
+    pub(super) fn plain_items(
+        &mut self,
+        tile: TileId,
+        result: Nonterminal,
+        items: &mut Vec<Item>,
+    ) -> Option<()> {
         let mut events = Vec::with_capacity(6);
         self.events(None, tile, result, &mut events)?;
-        items.extend(events.into_iter().filter_map(|event| if let Event::Code(item, ..) = event { item } else { None }));
+        items.extend(
+            events
+                .into_iter()
+                .filter_map(|event| if let Event::Code(item, ..) = event { item } else { None }),
+        );
         Some(())
     }
 
@@ -122,7 +143,9 @@ impl Emitter<'_> {
         for (index, &id) in production.children.iter().enumerate() {
             let child = data.children[index ^ usize::from(production.swapped)];
             match self.selector.choice(child, id, 0)?.derivation {
-                Derivation::Production { index, .. } if grammar.nonterminal(id).kind == Kind::Inner => self.gather(child, index, operands)?,
+                Derivation::Production { index, .. } if grammar.nonterminal(id).kind == Kind::Inner => {
+                    self.gather(child, index, operands)?
+                }
                 _ => {
                     operands.values.push(Value::default());
                     operands.tiles.push(child);

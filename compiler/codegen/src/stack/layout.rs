@@ -51,7 +51,9 @@ impl Layout {
 
     /// The lowest entry that is or was the variable's place.
     pub fn home(&self, variable: Variable) -> Option<usize> {
-        self.entries.iter().position(|&entry| entry == Entry::Variable(variable) || entry == Entry::Reserved(variable))
+        self.entries
+            .iter()
+            .position(|&entry| entry == Entry::Variable(variable) || entry == Entry::Reserved(variable))
     }
 
     /// The variable's present value is nowhere any more.
@@ -62,7 +64,10 @@ impl Layout {
     }
 
     pub fn drop_copies(&mut self) {
-        self.entries.iter_mut().filter(|entry| matches!(entry, Entry::Copy(_))).for_each(|entry| *entry = Entry::Dead);
+        self.entries
+            .iter_mut()
+            .filter(|entry| matches!(entry, Entry::Copy(_)))
+            .for_each(|entry| *entry = Entry::Dead);
     }
 
     /// With the places of the other variables only reserved.
@@ -101,7 +106,11 @@ impl Layout {
 
     pub fn with_on_top(&self, variable: Variable, floor: usize) -> Layout {
         let mut layout = self.clone();
-        layout.entries.iter_mut().filter(|entry| entry.value() == Some(variable) || **entry == Entry::Reserved(variable)).for_each(|entry| *entry = Entry::Dead);
+        layout
+            .entries
+            .iter_mut()
+            .filter(|entry| entry.value() == Some(variable) || **entry == Entry::Reserved(variable))
+            .for_each(|entry| *entry = Entry::Dead);
         layout.entries.truncate(layout.trimmed(floor));
         layout.entries.push(Entry::Variable(variable));
         layout

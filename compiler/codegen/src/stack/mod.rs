@@ -78,7 +78,12 @@ pub fn place(body: &Body, emitter: &mut Emitter, tries_loops: bool) -> Result<Co
         if placer.entries[block].is_none() {
             placer.entries[block] = Some(placer.arrival(block));
             let data = &body.blocks[block];
-            if tries_loops && data.is_innermost && data.goal == Goal::Speed && !data.loop_blocks.is_empty() && !body.keeps_slots {
+            if tries_loops
+                && data.is_innermost
+                && data.goal == Goal::Speed
+                && !data.loop_blocks.is_empty()
+                && !body.keeps_slots
+            {
                 placer.choose_loop_layout(block)?;
             } else {
                 placer.floors[block] = placer.entries[block].as_ref().map_or(0, Layout::height);
@@ -94,7 +99,8 @@ impl Placer<'_, '_> {
         let mut layout = Layout { entries: vec![Entry::Pinned; self.base + 1] };
         for statement in &self.body.blocks[Block::ENTRY].statements {
             if let Action::Receive(variable, ArgumentPlace::Stack(offset)) = statement.action {
-                layout.entries[self.base - 1 - offset as usize / usize::from(self.word)] = Entry::Variable(variable);
+                layout.entries[self.base - 1 - offset as usize / usize::from(self.word)] =
+                    Entry::Variable(variable);
             }
         }
         layout
@@ -106,7 +112,9 @@ impl Placer<'_, '_> {
 
     /// The forward edges into a block, the most frequent first.
     fn edges_into(&self, block: Block) -> Vec<(Block, f32)> {
-        let frequency = |from: Block| self.body.blocks[from].successors.iter().find(|edge| edge.0 == block).map_or(0.0, |edge| edge.1);
+        let frequency = |from: Block| {
+            self.body.blocks[from].successors.iter().find(|edge| edge.0 == block).map_or(0.0, |edge| edge.1)
+        };
         let placed = self.body.blocks[block].predecessors.iter().filter(|&&from| from < block);
         let mut edges: Vec<_> = placed.map(|&from| (from, frequency(from))).collect();
         edges.sort_by(|x, y| y.1.total_cmp(&x.1));
@@ -120,7 +128,11 @@ impl Placer<'_, '_> {
             return self.exits[from].clone();
         }
         let (edges, is_live) = (self.edges_into(block), self.is_live_in(block));
-        let mut needed: Vec<Variable> = edges.iter().flat_map(|edge| self.exits[edge.0].variables()).filter(|&variable| is_live(variable)).collect();
+        let mut needed: Vec<Variable> = edges
+            .iter()
+            .flat_map(|edge| self.exits[edge.0].variables())
+            .filter(|&variable| is_live(variable))
+            .collect();
         needed.sort_unstable();
         needed.dedup();
         let lowest = edges.iter().map(|edge| self.exits[edge.0].height()).min().unwrap_or(0);
@@ -137,7 +149,10 @@ impl Placer<'_, '_> {
             }
         }
         // What is left on the stack has to be dropped some time.
-        let price = |layout: &Layout| self.entry_cost(block, &edges, layout) + 0.6 * data.frequency.min(edges.iter().map(|edge| edge.1).sum()) * layout.height() as f32;
+        let price = |layout: &Layout| {
+            self.entry_cost(block, &edges, layout)
+                + 0.6 * data.frequency.min(edges.iter().map(|edge| edge.1).sum()) * layout.height() as f32
+        };
         let priced = candidates.into_iter().map(|layout| (price(&layout), layout));
         priced.min_by(|x, y| x.0.total_cmp(&y.0)).map(|best| best.1).unwrap_or_default()
     }
@@ -146,25 +161,44 @@ impl Placer<'_, '_> {
         let cost = |&(from, frequency): &(Block, f32)| {
             let moves = shuffle::moves(&self.exits[from], layout, self.is_live_in(block));
             let detour = !moves.is_empty() && !matches!(self.body.blocks[from].exit, Exit::Jump(_));
-            frequency * (moves.iter().map(shuffle::Move::cost).sum::<u32>() as f32 + if detour { JUMP_COST } else { 0.0 })
+            frequency
+                * (moves.iter().map(shuffle::Move::cost).sum::<u32>() as f32
+                    + if detour { JUMP_COST } else { 0.0 })
         };
         edges.iter().map(cost).sum()
     }
 
     fn choose_loop_layout(&mut self, header: Block) -> Result<()> {
         let body = self.body;
-        let blocks: Vec<Block> = body.blocks[header].loop_blocks.iter().copied().filter(|&block| !body.blocks[block].predecessors.is_empty()).collect();
+        let blocks: Vec<Block> = body.blocks[header]
+            .loop_blocks
+            .iter()
+            .copied()
+            .filter(|&block| !body.blocks[block].predecessors.is_empty())
+            .collect();
         let plain = self.entries[header].clone().unwrap_or_default();
         self.floors[header] = plain.height();
-        if blocks.iter().map(|&block| body.blocks[block].statements.len() + 1).sum::<usize>() > LONGEST_TRIED_LOOP {
+        if blocks.iter().map(|&block| body.blocks[block].statements.len() + 1).sum::<usize>()
+            > LONGEST_TRIED_LOOP
+        {
             return Ok(());
         }
         // An assignment to the top entry saves a read and a store, and a read of it saves half a read.
         let mut gains: Vec<(Variable, f32)> = plain.variables().map(|variable| (variable, 0.0)).collect();
         for data in blocks.iter().map(|&block| &body.blocks[block]) {
-            let mut add = |variable, gain: f32| gains.iter_mut().filter(|entry| entry.0 == variable).for_each(|entry| entry.1 += gain * data.frequency);
-            data.statements.iter().flat_map(|statement| statement.action.assigned()).for_each(|variable| add(variable, 6.0));
-            for tree in data.statements.iter().flat_map(|statement| statement.action.trees()).chain(data.exit.trees()) {
+            let mut add = |variable, gain: f32| {
+                gains
+                    .iter_mut()
+                    .filter(|entry| entry.0 == variable)
+                    .for_each(|entry| entry.1 += gain * data.frequency)
+            };
+            data.statements
+                .iter()
+                .flat_map(|statement| statement.action.assigned())
+                .for_each(|variable| add(variable, 6.0));
+            for tree in
+                data.statements.iter().flat_map(|statement| statement.action.trees()).chain(data.exit.trees())
+            {
                 body.for_each_read(tree, &mut |variable| add(variable, 2.0));
             }
         }
@@ -182,7 +216,8 @@ impl Placer<'_, '_> {
         for (layout, consumable) in candidates {
             self.floors[header] = layout.height() - consumable;
             self.entries[header] = Some(layout.clone());
-            let mut cost = self.entry_cost(header, &edges, &layout) + edges.iter().map(|edge| edge.1).sum::<f32>() * layout.height() as f32;
+            let mut cost = self.entry_cost(header, &edges, &layout)
+                + edges.iter().map(|edge| edge.1).sum::<f32>() * layout.height() as f32;
             for &block in &blocks {
                 if block != header {
                     let arrival = self.arrival(block);
@@ -200,7 +235,8 @@ impl Placer<'_, '_> {
             }
         }
         blocks.iter().for_each(|&block| self.entries[block] = None);
-        (self.entries[header], self.floors[header], self.emitter.labels.next) = (Some(best.1), best.2, labels);
+        (self.entries[header], self.floors[header], self.emitter.labels.next) =
+            (Some(best.1), best.2, labels);
         Ok(())
     }
 
@@ -232,7 +268,9 @@ impl Placer<'_, '_> {
             self.emitter.selector.goal = self.body.blocks[from].goal;
             for edge in 0..code.blocks[from.index()].successors.len() {
                 let to = Block::new(code.blocks[from.index()].successors[edge].0);
-                if let Some(wanted) = self.entries[to].as_ref().filter(|_| self.body.blocks[to].predecessors.len() > 1) {
+                if let Some(wanted) =
+                    self.entries[to].as_ref().filter(|_| self.body.blocks[to].predecessors.len() > 1)
+                {
                     let moves = shuffle::moves(&self.exits[from], wanted, self.is_live_in(to));
                     self.layout = self.exits[from].clone();
                     moves.into_iter().try_for_each(|step| self.perform(step))?;

@@ -6,7 +6,10 @@ use crate::trees::Variable;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Move {
     /// Pushes a copy of the entry at this index, which lies so many entries below the top.
-    Read { index: usize, depth: usize },
+    Read {
+        index: usize,
+        depth: usize,
+    },
     /// Pops into the entry at this index.
     Store(usize),
     Drop(usize),
@@ -27,7 +30,10 @@ impl Move {
 
 pub fn moves(from: &Layout, to: &Layout, is_live: impl Fn(Variable) -> bool) -> Vec<Move> {
     let wanted = |index: usize| match to.entries[index] {
-        Entry::Variable(variable) if from.entries.get(index).and_then(|entry| entry.value()) != Some(variable) && is_live(variable) => {
+        Entry::Variable(variable)
+            if from.entries.get(index).and_then(|entry| entry.value()) != Some(variable)
+                && is_live(variable) =>
+        {
             Some((index, from.find(variable)?))
         }
         _ => None,
@@ -35,15 +41,21 @@ pub fn moves(from: &Layout, to: &Layout, is_live: impl Fn(Variable) -> bool) -> 
     // Each is a destination and its source. No entry is the source of two.
     let mut pending: Vec<(usize, usize)> = (0..to.height()).filter_map(wanted).collect();
     let (mut moves, mut height) = (Vec::new(), from.height());
-    let read = |moves: &mut Vec<Move>, index: usize, height: usize| moves.push(Move::Read { index, depth: height - 1 - index });
-    let resize = |moves: &mut Vec<Move>, height: &mut usize, wanted: usize| match std::mem::replace(height, wanted) {
-        old if old > wanted => moves.push(Move::Drop(old - wanted)),
-        old if old < wanted => moves.push(Move::Pad(wanted - old)),
-        _ => {}
+    let read = |moves: &mut Vec<Move>, index: usize, height: usize| {
+        moves.push(Move::Read { index, depth: height - 1 - index })
     };
+    let resize =
+        |moves: &mut Vec<Move>, height: &mut usize, wanted: usize| match std::mem::replace(height, wanted) {
+            old if old > wanted => moves.push(Move::Drop(old - wanted)),
+            old if old < wanted => moves.push(Move::Pad(wanted - old)),
+            _ => {}
+        };
 
     // Unused entries on top give way to a variable that belongs there.
-    let busy = |index: usize| pending.iter().any(|entry| entry.1 == index) || (index < to.height() && to.entries[index].is_needed(&is_live) && wanted(index).is_none());
+    let busy = |index: usize| {
+        pending.iter().any(|entry| entry.1 == index)
+            || (index < to.height() && to.entries[index].is_needed(&is_live) && wanted(index).is_none())
+    };
     let mut used = height;
     while used > 0 && !busy(used - 1) && used + 3 > height {
         used -= 1;
@@ -98,7 +110,9 @@ mod tests {
             let count = below(6);
             let [from, to] = [(); 2].map(|()| {
                 let mut entries = vec![Entry::Dead; below(5)];
-                (0..count).for_each(|index| entries.insert(below(entries.len() + 1), Entry::Variable(Variable::new(index))));
+                (0..count).for_each(|index| {
+                    entries.insert(below(entries.len() + 1), Entry::Variable(Variable::new(index)))
+                });
                 Layout { entries }
             });
             let mut stack = from.entries.clone();
@@ -114,7 +128,10 @@ mod tests {
                 }
             }
             assert_eq!(stack.len(), to.height());
-            assert!(stack.iter().zip(&to.entries).all(|(got, wanted)| *wanted == Entry::Dead || got == wanted), "{from:?} {to:?}");
+            assert!(
+                stack.iter().zip(&to.entries).all(|(got, wanted)| *wanted == Entry::Dead || got == wanted),
+                "{from:?} {to:?}"
+            );
         }
     }
 }

@@ -3,10 +3,10 @@
 //! A statement is first *planned*: its events are written in the order that lets the most of its leading
 //! reads be served by the entries already on top, perhaps after dropping a few dead ones.
 
+use super::Placer;
 use super::events::{Event, jump};
 use super::layout::{Entry, Layout};
 use super::shuffle::{self, Move};
-use super::Placer;
 use crate::code::CodeExit;
 use crate::legalize::branch_variants;
 use crate::target::{Error, Result};
@@ -95,8 +95,11 @@ impl Placer<'_, '_> {
             }
             Exit::Branch { condition, x, y, targets } => {
                 // Whatever is dropped here need not be dropped on an edge, which takes a detour.
-                if targets.iter().any(|&target| self.body.blocks[target].predecessors.len() > 1) && !self.body.keeps_slots {
-                    let lowest = targets.iter().filter_map(|&target| self.height_wanted_by(target, block)).min();
+                if targets.iter().any(|&target| self.body.blocks[target].predecessors.len() > 1)
+                    && !self.body.keeps_slots
+                {
+                    let lowest =
+                        targets.iter().filter_map(|&target| self.height_wanted_by(target, block)).min();
                     let floor = std::mem::replace(&mut self.floor, lowest.unwrap_or(usize::MAX));
                     self.floor = self.floor.max(floor);
                     self.drop_dead(data.end)?;
@@ -115,7 +118,10 @@ impl Placer<'_, '_> {
     /// The height that a join has, or that the edges placed so far bring to it.
     fn height_wanted_by(&self, target: Block, from: Block) -> Option<usize> {
         let placed = self.body.blocks[target].predecessors.iter().filter(|&&other| other < from).take(8);
-        self.entries[target].as_ref().map(Layout::height).or_else(|| placed.map(|&other| self.exits[other].height()).min())
+        self.entries[target]
+            .as_ref()
+            .map(Layout::height)
+            .or_else(|| placed.map(|&other| self.exits[other].height()).min())
     }
 
     pub(super) fn perform(&mut self, step: Move) -> Result<()> {
@@ -146,7 +152,9 @@ impl Placer<'_, '_> {
     pub(super) fn adjust(&mut self, operator: Operator, bytes: i64) -> Result<()> {
         let bytes = self.emitter.selector.constant(self.word, bytes);
         let tile = self.emitter.selector.node(operator, self.word, &[bytes]);
-        self.emitter.plain_items(tile, Nonterminal::STATEMENT, &mut self.items).ok_or_else(|| Error::Gap(operator.spell(0) + "(CNST)"))
+        self.emitter
+            .plain_items(tile, Nonterminal::STATEMENT, &mut self.items)
+            .ok_or_else(|| Error::Gap(operator.spell(0) + "(CNST)"))
     }
 
     /// Pushes an address in the stack, or what is there, or pops into it.
@@ -161,7 +169,9 @@ impl Placer<'_, '_> {
                 (selector.node(Operator::Store, word, &[address, top]), Nonterminal::STATEMENT)
             }
         };
-        self.emitter.plain_items(tile, result, &mut self.items).ok_or_else(|| Error::Gap("reaching the stack through ADDRL".into()))
+        self.emitter
+            .plain_items(tile, result, &mut self.items)
+            .ok_or_else(|| Error::Gap("reaching the stack through ADDRL".into()))
     }
 
     fn offset_of(&self, index: usize) -> i64 {
@@ -179,7 +189,10 @@ impl Placer<'_, '_> {
 
     /// How many entries on top hold nothing that is live at this position.
     fn dead_on_top(&self, position: u32) -> usize {
-        let is_dead = |entry: &&Entry| **entry != Entry::Pinned && entry.value().is_none_or(|variable| !self.body.is_live(variable, position));
+        let is_dead = |entry: &&Entry| {
+            **entry != Entry::Pinned
+                && entry.value().is_none_or(|variable| !self.body.is_live(variable, position))
+        };
         self.layout.entries.get(self.floor..).unwrap_or_default().iter().rev().take_while(is_dead).count()
     }
 
@@ -194,11 +207,16 @@ impl Placer<'_, '_> {
     fn make_way_for(&mut self, variable: Variable, tree: Tree, moment: Moment) -> Result<()> {
         let mut is_read = false;
         self.body.for_each_read(tree, &mut |read| is_read |= read == variable);
-        let Some(home) = self.layout.home(variable).filter(|&home| !is_read && home > self.base && home + 3 >= self.layout.height()) else {
+        let Some(home) = self
+            .layout
+            .home(variable)
+            .filter(|&home| !is_read && home > self.base && home + 3 >= self.layout.height())
+        else {
             return Ok(());
         };
         let floor = std::mem::replace(&mut self.floor, home);
-        let (count, is_clear) = (self.layout.height() - home, self.dead_on_top(moment.position) == self.layout.height() - home);
+        let (count, is_clear) =
+            (self.layout.height() - home, self.dead_on_top(moment.position) == self.layout.height() - home);
         self.floor = floor;
         if is_clear { self.perform(Move::Drop(count)) } else { Ok(()) }
     }
@@ -211,11 +229,18 @@ impl Placer<'_, '_> {
         self.layout.entries[top] = Entry::Dead;
         // A value that is replaced again before the block ends has no need of its place.
         let later = &data.statements[index + 1..];
-        let leaves = body.is_live(variable, data.end + 1) && !later.iter().take(16).any(|other| other.action.assigned().contains(&variable));
-        let spare = || (self.floor..top).find(|&index| !self.layout.entries[index].is_needed(|other| body.is_live(other, position + 2)));
+        let leaves = body.is_live(variable, data.end + 1)
+            && !later.iter().take(16).any(|other| other.action.assigned().contains(&variable));
+        let spare = || {
+            (self.floor..top).find(|&index| {
+                !self.layout.entries[index].is_needed(|other| body.is_live(other, position + 2))
+            })
+        };
         let home = match self.layout.home(variable) {
             Some(home) if leaves => Some(home),
-            _ if top > TALL + self.base && body.is_live(variable, position + 16 * crate::trees::STRIDE) => spare(),
+            _ if top > TALL + self.base && body.is_live(variable, position + 16 * crate::trees::STRIDE) => {
+                spare()
+            }
             _ => None,
         };
         let Some(home) = home else {
@@ -228,7 +253,8 @@ impl Placer<'_, '_> {
             (Some(Action::Assign(..) | Action::Effect { .. }), _) => self.can_lead(next[0], variable),
             (None, &Exit::Branch { condition, x, y, .. }) => {
                 let is_constant = matches!(body.nodes[y].kind, NodeKind::Constant(_));
-                let first = if matches!(condition, Condition::UGt | Condition::ULe) && !is_constant { y } else { x };
+                let first =
+                    if matches!(condition, Condition::UGt | Condition::ULe) && !is_constant { y } else { x };
                 self.can_lead(first, variable) || (condition.is_equality() && self.can_lead(y, variable))
             }
             _ => false,
@@ -254,7 +280,9 @@ impl Placer<'_, '_> {
         let texts = parts.iter().map(|&part| match part {
             Part::Value(tree) | Part::Effect(tree) => spell(tree),
             Part::Call(tree) => format!("CALL({})", spell(tree)),
-            Part::Test(condition, x, y, _) => format!("{}({}, {})", Operator::Branch(condition).spell(self.word), spell(x), spell(y)),
+            Part::Test(condition, x, y, _) => {
+                format!("{}({}, {})", Operator::Branch(condition).spell(self.word), spell(x), spell(y))
+            }
         });
         Error::Gap(texts.collect::<Vec<_>>().join(", "))
     }
@@ -265,22 +293,38 @@ impl Placer<'_, '_> {
         for &part in parts {
             let (Part::Value(tree) | Part::Effect(tree) | Part::Call(tree) | Part::Test(_, tree, ..)) = part;
             let other = if let Part::Test(_, _, y, _) = part { Some(y) } else { None };
-            [tree].into_iter().chain(other).for_each(|tree| body.for_each_read(tree, &mut |variable| reads.push(variable)));
+            [tree]
+                .into_iter()
+                .chain(other)
+                .for_each(|tree| body.for_each_read(tree, &mut |variable| reads.push(variable)));
         }
         let is_unused = |entry: &&Entry| match entry.value() {
             Some(variable) if reads.contains(&variable) => false,
             _ => !entry.is_needed(|variable| body.is_live(variable, moment.position)),
         };
-        let dropped = self.layout.entries.get(self.floor..).unwrap_or_default().iter().rev().take_while(is_unused).count();
+        let dropped = self
+            .layout
+            .entries
+            .get(self.floor..)
+            .unwrap_or_default()
+            .iter()
+            .rev()
+            .take_while(is_unused)
+            .count();
         let height = self.layout.height() - dropped;
 
         // The variables on top that this statement reads for the last time, from the lowest up.
         let mut run: SmallVec<[Variable; MOST_CONSUMED]> = SmallVec::new();
         for index in (self.base + 1..height).rev().take(MOST_CONSUMED) {
             let entry = self.layout.entries[index];
-            let Some(variable) = entry.value().filter(|variable| reads.contains(variable) && !run.contains(variable)) else { break };
+            let Some(variable) =
+                entry.value().filter(|variable| reads.contains(variable) && !run.contains(variable))
+            else {
+                break;
+            };
             let is_replaced = moment.assigned.contains(&variable);
-            let is_spare = entry == Entry::Copy(variable) || is_replaced || !body.is_live(variable, moment.position + 1);
+            let is_spare =
+                entry == Entry::Copy(variable) || is_replaced || !body.is_live(variable, moment.position + 1);
             if !is_spare || (index < self.floor && !(is_replaced && index + 1 == self.floor)) {
                 break;
             }
@@ -295,16 +339,21 @@ impl Placer<'_, '_> {
             }
         }
         // Copying the top entry is cheaper than reading another.
-        let top = self.layout.entries[height - 1].value().filter(|variable| reads.contains(variable) && dropped <= 2);
+        let top = self.layout.entries[height - 1]
+            .value()
+            .filter(|variable| reads.contains(variable) && dropped <= 2);
         self.write(parts, top.as_slice(), &mut events)?;
-        let leads = top.is_some() && matches!(events.first(), Some(&Event::Read(first)) if Some(first) == top);
+        let leads =
+            top.is_some() && matches!(events.first(), Some(&Event::Read(first)) if Some(first) == top);
         Some(Plan { dropped: if leads { dropped } else { 0 }, consumed: 0, events })
     }
 
     /// Whether the events start by reading `leaders`, and read none of them after it has been popped.
     fn can_consume(&self, events: &[Event], leaders: &[Variable], height: usize) -> bool {
-        let mut events = events.iter().filter(|event| !matches!(event, Event::Code(Some(Item::Comment(_)), ..)));
-        if !leaders.iter().all(|&leader| matches!(events.next(), Some(&Event::Read(read)) if read == leader)) {
+        let mut events =
+            events.iter().filter(|event| !matches!(event, Event::Code(Some(Item::Comment(_)), ..)));
+        if !leaders.iter().all(|&leader| matches!(events.next(), Some(&Event::Read(read)) if read == leader))
+        {
             return false;
         }
         let (mut current, mut lowest) = (height, height);
@@ -330,11 +379,17 @@ impl Placer<'_, '_> {
                 }
                 Part::Test(condition, x, y, constant) => {
                     let right = constant.map(|number| (emitter.selector.constant(word, number), usize::MAX));
-                    let mut sides = [emitter.stack_tile(body, x, leaders), right.unwrap_or_else(|| emitter.stack_tile(body, y, leaders))];
+                    let mut sides = [
+                        emitter.stack_tile(body, x, leaders),
+                        right.unwrap_or_else(|| emitter.stack_tile(body, y, leaders)),
+                    ];
                     if condition.is_equality() && sides[1].1 < sides[0].1 {
                         sides.swap(0, 1);
                     }
-                    (emitter.selector.node(Operator::Branch(condition), word, &sides.map(|side| side.0)), Nonterminal::STATEMENT)
+                    (
+                        emitter.selector.node(Operator::Branch(condition), word, &sides.map(|side| side.0)),
+                        Nonterminal::STATEMENT,
+                    )
                 }
             };
             emitter.events(Some(body), tile, result, events)?;
@@ -398,11 +453,19 @@ impl Placer<'_, '_> {
         let mut wanted = Layout { entries: vec![Entry::Dead; self.base + 1] };
         wanted.entries[self.base] = Entry::Pinned;
         match results[..] {
-            [only] if let Some(variable) = self.body.as_variable(only) => wanted.entries[self.base - 1] = Entry::Variable(variable),
+            [only] if let Some(variable) = self.body.as_variable(only) => {
+                wanted.entries[self.base - 1] = Entry::Variable(variable)
+            }
             _ => {
-                self.run_parts(&results.iter().rev().map(|&tree| Part::Value(tree)).collect::<SmallVec<[_; 2]>>(), moment)?;
+                self.run_parts(
+                    &results.iter().rev().map(|&tree| Part::Value(tree)).collect::<SmallVec<[_; 2]>>(),
+                    moment,
+                )?;
                 for depth in 0..results.len() {
-                    let (entry, index) = (Entry::Variable(Variable::new(self.body.variables.len() + depth)), self.layout.height() - 1 - depth);
+                    let (entry, index) = (
+                        Entry::Variable(Variable::new(self.body.variables.len() + depth)),
+                        self.layout.height() - 1 - depth,
+                    );
                     (self.layout.entries[index], wanted.entries[self.base - 1 - depth]) = (entry, entry);
                 }
             }
@@ -415,14 +478,27 @@ impl Placer<'_, '_> {
             self.adjust(Operator::Leave, bytes)?;
         }
         let tile = self.emitter.selector.node(Operator::Return, self.word, &[]);
-        self.emitter.plain_items(tile, Nonterminal::STATEMENT, &mut self.items).ok_or_else(|| Error::Gap("RET".into()))
+        self.emitter
+            .plain_items(tile, Nonterminal::STATEMENT, &mut self.items)
+            .ok_or_else(|| Error::Gap("RET".into()))
     }
 
     /// Writes the test in both senses. They must leave the same stack, so the sense that a back edge
     /// needs, or else the cheaper, has the say.
-    fn branch(&mut self, condition: Condition, x: Tree, y: Tree, goes_back: [bool; 2], moment: Moment) -> Result<CodeExit> {
+    fn branch(
+        &mut self,
+        condition: Condition,
+        x: Tree,
+        y: Tree,
+        goes_back: [bool; 2],
+        moment: Moment,
+    ) -> Result<CodeExit> {
         let ty = self.emitter.target.word;
-        let constant = if let NodeKind::Constant(number) = self.body.nodes[y].kind { Some(number as u128 & ty.mask()) } else { None };
+        let constant = if let NodeKind::Constant(number) = self.body.nodes[y].kind {
+            Some(number as u128 & ty.mask())
+        } else {
+            None
+        };
         let (layout, items, cost) = (self.layout.clone(), std::mem::take(&mut self.items), self.cost);
         let mut tests = Vec::new();
         for (condition, constant, opposite) in branch_variants(condition, ty, constant) {
@@ -430,12 +506,21 @@ impl Placer<'_, '_> {
             if let Some(plan) = self.plan(&[part], moment) {
                 let tile = self.emitter.selector.tiles.len() as u32 - 1;
                 let price = self.emitter.selector.cost(tile, Nonterminal::STATEMENT, 0).unwrap_or(0);
-                let fixed = plan.events.iter().filter(|event| matches!(event, Event::Code(Some(Item::Instruction(_)), ..))).count() as u32;
+                let fixed = plan
+                    .events
+                    .iter()
+                    .filter(|event| matches!(event, Event::Code(Some(Item::Instruction(_)), ..)))
+                    .count() as u32;
                 self.cost = 0;
                 self.run(plan)?;
                 self.layout.drop_copies();
                 let price = price + (self.cost - fixed) * (GOAL_WEIGHT + 1);
-                tests.push((usize::from(opposite), price, std::mem::take(&mut self.items), std::mem::replace(&mut self.layout, layout.clone())));
+                tests.push((
+                    usize::from(opposite),
+                    price,
+                    std::mem::take(&mut self.items),
+                    std::mem::replace(&mut self.layout, layout.clone()),
+                ));
             }
         }
         tests.sort_by_key(|test| (!goes_back[test.0], test.1 + test.3.height() as u32 * GOAL_WEIGHT));
@@ -473,7 +558,9 @@ impl Placer<'_, '_> {
         let (end, stack) = (self.emitter.labels.fresh(), self.emitter.stack());
         for (number, label) in (0..).zip(labels.into_iter().chain(end.plus)) {
             let tile = self.emitter.selector.constant(self.word, number);
-            self.emitter.plain_items(tile, stack, &mut self.items).ok_or_else(|| Error::Gap("CNST".into()))?;
+            self.emitter
+                .plain_items(tile, stack, &mut self.items)
+                .ok_or_else(|| Error::Gap("CNST".into()))?;
             jump(self.emitter, end, &mut self.items)?;
             self.items.push(Item::Label(label));
         }

@@ -68,7 +68,10 @@ pub fn build(
             end: position - 2,
             frequency: frequencies.of(block),
             goal: goal(frequencies.of(block)),
-            successors: cfg.successors[block].iter().map(|&next| (next, frequencies.of_edge(&cfg, block, next))).collect(),
+            successors: cfg.successors[block]
+                .iter()
+                .map(|&next| (next, frequencies.of_edge(&cfg, block, next)))
+                .collect(),
             predecessors: cfg.predecessors[block].clone(),
             loop_blocks: loops.headed_by(block).map_or(Vec::new(), |id| loops.loops[id].blocks.clone()),
             is_innermost: true,
@@ -122,7 +125,9 @@ impl TreeBuilder<'_> {
         let kind = match self.function[value] {
             Inst::Const(bits) => NodeKind::Constant(ty.signed(bits) as i64),
             Inst::Undefined => NodeKind::Constant(0),
-            Inst::Global(symbol, offset) => NodeKind::Global(Value::symbol(tilecc_syntax::SymbolId(symbol.as_u32()), offset)),
+            Inst::Global(symbol, offset) => {
+                NodeKind::Global(Value::symbol(tilecc_syntax::SymbolId(symbol.as_u32()), offset))
+            }
             Inst::Local(slot, offset) => NodeKind::Local(Area::Slot(slot), offset),
             _ if self.is_folded(value) => return self.computation(value),
             _ => NodeKind::Variable(self.variable(value)),
@@ -136,19 +141,27 @@ impl TreeBuilder<'_> {
         let size = function.ty(value).size();
         let kind = match function[value] {
             Inst::Unary(op, x) => NodeKind::Unary(Operator::Unary(op), self.tree(x)),
-            Inst::Convert(conversion, x) => NodeKind::Unary(Operator::Convert(conversion, function.ty(x).size()), self.tree(x)),
-            Inst::Compare(condition, x, y) => NodeKind::Binary(Operator::Set(condition), self.tree(x), self.tree(y)),
+            Inst::Convert(conversion, x) => {
+                NodeKind::Unary(Operator::Convert(conversion, function.ty(x).size()), self.tree(x))
+            }
+            Inst::Compare(condition, x, y) => {
+                NodeKind::Binary(Operator::Set(condition), self.tree(x), self.tree(y))
+            }
             Inst::Binary(op, x, y, _) => {
                 let (x, y) = (self.tree(x), self.tree(y));
                 match (op, self.body.nodes[x].kind, self.body.nodes[y].kind) {
-                    (BinaryOp::Add, NodeKind::Local(area, offset), NodeKind::Constant(more)) => NodeKind::Local(area, offset.wrapping_add(more)),
+                    (BinaryOp::Add, NodeKind::Local(area, offset), NodeKind::Constant(more)) => {
+                        NodeKind::Local(area, offset.wrapping_add(more))
+                    }
                     _ => NodeKind::Binary(Operator::Binary(op), x, y),
                 }
             }
             Inst::Load(address, access) => {
                 let kind = NodeKind::Unary(Operator::Load, self.tree(address));
                 let load = self.body.add(kind, access.ty.size());
-                if self.store.is_some_and(|(stored, store)| self.is_same_address(address, stored) && store.ty == access.ty && !access.volatile) {
+                if self.store.is_some_and(|(stored, store)| {
+                    self.is_same_address(address, stored) && store.ty == access.ty && !access.volatile
+                }) {
                     self.same.get_or_insert(load);
                 }
                 if size == access.ty.size() {
@@ -187,7 +200,11 @@ impl TreeBuilder<'_> {
                     self.push(Action::Effect { tree, same });
                 }
                 Inst::MemCopy { to, from, size, .. } => {
-                    let (ends, count, size) = (NodeKind::Binary(Operator::Both, self.tree(to), self.tree(from)), self.tree(size), function.pointer.size());
+                    let (ends, count, size) = (
+                        NodeKind::Binary(Operator::Both, self.tree(to), self.tree(from)),
+                        self.tree(size),
+                        function.pointer.size(),
+                    );
                     let kind = NodeKind::Binary(Operator::CopyBytes, self.body.add(ends, size), count);
                     let tree = self.body.add(kind, size);
                     self.push(Action::Effect { tree, same: None });
@@ -215,15 +232,22 @@ impl TreeBuilder<'_> {
                 Exit::Jump(next)
             }
             Terminator::Branch { condition, then, otherwise, .. } => {
-                let Inst::Compare(condition, x, y) = function[condition] else { unreachable!("a legal branch tests a comparison") };
+                let Inst::Compare(condition, x, y) = function[condition] else {
+                    unreachable!("a legal branch tests a comparison")
+                };
                 Exit::Branch { condition, x: self.tree(x), y: self.tree(y), targets: [then, otherwise] }
             }
             Terminator::Table { index, ref targets } => {
                 let (size, table, index) = (function.pointer.size(), labels.fresh(), self.tree(index));
                 let base = self.body.add(NodeKind::Global(table), size);
-                let entry = self.body.add(NodeKind::Binary(Operator::Binary(BinaryOp::Add), index, base), size);
+                let entry =
+                    self.body.add(NodeKind::Binary(Operator::Binary(BinaryOp::Add), index, base), size);
                 let address = self.body.add(NodeKind::Unary(Operator::Load, entry), size);
-                Exit::Table { tree: self.body.add(NodeKind::Unary(Operator::Jump, address), size), table, targets: targets.clone() }
+                Exit::Table {
+                    tree: self.body.add(NodeKind::Unary(Operator::Jump, address), size),
+                    table,
+                    targets: targets.clone(),
+                }
             }
             Terminator::Return(value) => self.give_results(value, second),
             Terminator::Switch { .. } | Terminator::Unreachable => Exit::Unreachable,
@@ -238,12 +262,19 @@ impl TreeBuilder<'_> {
     /// place apart from its carrier.
     fn copies_for(&mut self, from: Block, to: Block) {
         let function = self.function;
-        let mut copies: Vec<_> = function[to].phis.iter().filter_map(|&phi| Some((phi, function.phi_input(phi, from)?))).collect();
+        let mut copies: Vec<_> =
+            function[to].phis.iter().filter_map(|&phi| Some((phi, function.phi_input(phi, from)?))).collect();
         while !copies.is_empty() {
-            let is_read = |phi| copies.len() < 64 && copies.iter().any(|&(other, input)| input == phi && other != phi);
-            let (phi, input) = copies.swap_remove(copies.iter().position(|copy| !is_read(copy.0)).unwrap_or(0));
+            let is_read =
+                |phi| copies.len() < 64 && copies.iter().any(|&(other, input)| input == phi && other != phi);
+            let (phi, input) =
+                copies.swap_remove(copies.iter().position(|copy| !is_read(copy.0)).unwrap_or(0));
             let carrier = self.carrier(phi);
-            let action = if function[input] == Inst::Undefined { Action::Forget(carrier) } else { Action::Assign(carrier, self.tree(input)) };
+            let action = if function[input] == Inst::Undefined {
+                Action::Forget(carrier)
+            } else {
+                Action::Assign(carrier, self.tree(input))
+            };
             self.push(action);
         }
     }

@@ -18,7 +18,8 @@ impl TreeBuilder<'_> {
         self.body.result_words = function.signature.result_type().map_or(0, |_| 1);
         if function.signature.variadic.is_some() {
             let registers = target.argument_registers(&function.signature);
-            self.body.unnamed_registers = registers.get(function.signature.params.len()..).unwrap_or_default();
+            self.body.unnamed_registers =
+                registers.get(function.signature.params.len()..).unwrap_or_default();
         }
         let param = |(value, data): (tilecc_ir::Value, &tilecc_ir::ValueData)| match data.inst {
             Inst::Param(index) => Some((index, value)),
@@ -36,11 +37,17 @@ impl TreeBuilder<'_> {
         copies.into_iter().for_each(|copy| self.push(copy));
     }
 
-    pub fn call(&mut self, value: tilecc_ir::Value, call: &tilecc_ir::Call, second: Option<tilecc_ir::Value>) {
+    pub fn call(
+        &mut self,
+        value: tilecc_ir::Value,
+        call: &tilecc_ir::Call,
+        second: Option<tilecc_ir::Value>,
+    ) {
         let (function, target) = (self.function, self.target);
         let mut callee = self.tree(call.callee);
         let size = function.pointer.size();
-        let mut arguments: Vec<_> = call.arguments.iter().map(|&argument| (self.tree(argument), None)).collect();
+        let mut arguments: Vec<_> =
+            call.arguments.iter().map(|&argument| (self.tree(argument), None)).collect();
         if !target.convention.operand_stack {
             let (places, bytes) = target.argument_places(&call.signature);
             self.body.outgoing = self.body.outgoing.max(bytes);
@@ -48,14 +55,23 @@ impl TreeBuilder<'_> {
                 callee = self.in_variable(callee, None);
             }
             // Values at hand go first, while they still are.
-            let mut pending: Vec<_> = arguments.drain(..).zip(places).zip(&call.arguments).filter(|entry| function[*entry.1] != Inst::Undefined).collect();
+            let mut pending: Vec<_> = arguments
+                .drain(..)
+                .zip(places)
+                .zip(&call.arguments)
+                .filter(|entry| function[*entry.1] != Inst::Undefined)
+                .collect();
             pending.sort_by_key(|&(((tree, _), place), value)| match place {
-                ArgumentPlace::Stack(_) => (0, self.body.as_variable(tree).is_none(), std::cmp::Reverse(Some(*value))),
+                ArgumentPlace::Stack(_) => {
+                    (0, self.body.as_variable(tree).is_none(), std::cmp::Reverse(Some(*value)))
+                }
                 ArgumentPlace::Register(_) => (1, false, std::cmp::Reverse(None)),
             });
             for (((tree, _), place), _) in pending {
                 match place {
-                    ArgumentPlace::Register(place) => arguments.push((self.in_variable(tree, Some(place)), Some(place))),
+                    ArgumentPlace::Register(place) => {
+                        arguments.push((self.in_variable(tree, Some(place)), Some(place)))
+                    }
                     ArgumentPlace::Stack(offset) => {
                         let address = self.body.add(NodeKind::Local(Area::Outgoing, offset.into()), size);
                         self.store(address, tree);
@@ -77,7 +93,9 @@ impl TreeBuilder<'_> {
     pub fn give_results(&mut self, first: Option<tilecc_ir::Value>, second: Option<Tree>) -> Exit {
         let places = self.result_places(self.function.signature.result_type(), second.is_some());
         self.body.result_words = self.body.result_words.max(if second.is_some() { 2 } else { 0 });
-        let first = first.filter(|&value| second.is_some() || self.function[value] != Inst::Undefined).map(|value| self.tree(value));
+        let first = first
+            .filter(|&value| second.is_some() || self.function[value] != Inst::Undefined)
+            .map(|value| self.tree(value));
         let give = |(index, tree)| match places.get(index) {
             Some(&place) => (self.in_variable(tree, Some(place)), Some(place)),
             None => (tree, None),
@@ -94,7 +112,9 @@ impl TreeBuilder<'_> {
             let (mut kind, mut tree) = (operand.kind, self.tree(operand.value));
             if kind == AsmOperandKind::Immediate {
                 if !matches!(self.body.nodes[tree].kind, NodeKind::Constant(_) | NodeKind::Global(_)) {
-                    return Err(Error::Unsupported("an `i` operand of this `asm` statement is not a constant".into()));
+                    return Err(Error::Unsupported(
+                        "an `i` operand of this `asm` statement is not a constant".into(),
+                    ));
                 }
                 operands.push((kind, tree, None));
                 continue;
@@ -108,8 +128,14 @@ impl TreeBuilder<'_> {
                 {
                     (kind, tree) = (AsmOperandKind::Memory, self.tree(*address));
                 }
-                if kind == AsmOperandKind::Input || !matches!(self.body.nodes[tree].kind, NodeKind::Local(..) | NodeKind::Global(_)) {
-                    tree = if self.body.as_variable(tree).is_some() { tree } else { self.in_variable(tree, None) };
+                if kind == AsmOperandKind::Input
+                    || !matches!(self.body.nodes[tree].kind, NodeKind::Local(..) | NodeKind::Global(_))
+                {
+                    tree = if self.body.as_variable(tree).is_some() {
+                        tree
+                    } else {
+                        self.in_variable(tree, None)
+                    };
                     arguments.push((tree, None));
                 }
                 operands.push((kind, tree, None));
@@ -117,7 +143,9 @@ impl TreeBuilder<'_> {
             }
             let named = free.iter().position(|&place| operand.constraint == target.place_name(place));
             let place = (!free.is_empty()).then(|| free.remove(named.unwrap_or(0)));
-            let place = Some(place.ok_or_else(|| Error::Unsupported("this `asm` statement needs more registers than there are".into()))?);
+            let place = Some(place.ok_or_else(|| {
+                Error::Unsupported("this `asm` statement needs more registers than there are".into())
+            })?);
             match kind {
                 AsmOperandKind::Output(ty) | AsmOperandKind::InOut(ty) => {
                     let held = if target.widens(ty.as_integer()) { target.word } else { ty };
@@ -125,7 +153,13 @@ impl TreeBuilder<'_> {
                     if kind == AsmOperandKind::InOut(ty) {
                         let mut old = self.body.add(NodeKind::Unary(Operator::Load, address), ty.size());
                         if held != ty {
-                            old = self.body.add(NodeKind::Unary(Operator::Convert(tilecc_ir::Conversion::ZeroExtend, ty.size()), old), held.size());
+                            old = self.body.add(
+                                NodeKind::Unary(
+                                    Operator::Convert(tilecc_ir::Conversion::ZeroExtend, ty.size()),
+                                    old,
+                                ),
+                                held.size(),
+                            );
                         }
                         arguments.push((self.in_variable(old, place), place));
                     }
@@ -145,7 +179,12 @@ impl TreeBuilder<'_> {
             results.push((self.arriving(variable, place, &mut copies), place));
             stores.splice(..0, copies);
         }
-        let text = Assembly { template: asm.template.clone(), operands, clobbers: asm.clobbers.clone(), labels: asm.labels };
+        let text = Assembly {
+            template: asm.template.clone(),
+            operands,
+            clobbers: asm.clobbers.clone(),
+            labels: asm.labels,
+        };
         self.push(Action::Call(Box::new(Call { callee: Callee::Text(text), arguments, results })));
         stores.into_iter().for_each(|store| self.push(store));
         Ok(())
@@ -171,7 +210,8 @@ impl TreeBuilder<'_> {
     }
 
     fn store(&mut self, address: Tree, value: Tree) {
-        let tree = self.body.add(NodeKind::Binary(Operator::Store, address, value), self.body.nodes[value].size);
+        let tree =
+            self.body.add(NodeKind::Binary(Operator::Store, address, value), self.body.nodes[value].size);
         self.push(Action::Effect { tree, same: None });
     }
 
@@ -183,8 +223,11 @@ impl TreeBuilder<'_> {
     /// The registers that the operands of inline assembly can have.
     fn operand_places(&self, asm: &Asm) -> Vec<Place> {
         let (target, convention) = (self.target, self.target.convention);
-        let bank = (0..).zip(convention.bank).filter(|&(index, register)| register.role == Role::CallerSaved && convention.link != Some(index));
-        let accumulators = target.machine.grammar.holding(Kind::Accumulator, target.word.size()).map(Place::Accumulator);
+        let bank = (0..).zip(convention.bank).filter(|&(index, register)| {
+            register.role == Role::CallerSaved && convention.link != Some(index)
+        });
+        let accumulators =
+            target.machine.grammar.holding(Kind::Accumulator, target.word.size()).map(Place::Accumulator);
         let places = bank.map(|(index, _)| Place::Bank(index)).chain(accumulators);
         places.filter(|&place| !asm.clobbers.iter().any(|name| name == target.place_name(place))).collect()
     }

@@ -58,7 +58,9 @@ fn leader(leaders: &mut PrimaryMap<Variable, Variable>, mut variable: Variable) 
 fn weigh(body: &mut Body) {
     let mut variables = std::mem::take(&mut body.variables);
     for block in body.blocks.values() {
-        for tree in block.statements.iter().flat_map(|statement| statement.action.trees()).chain(block.exit.trees()) {
+        for tree in
+            block.statements.iter().flat_map(|statement| statement.action.trees()).chain(block.exit.trees())
+        {
             body.for_each_read(tree, &mut |variable| variables[variable].weight += block.frequency);
         }
         for variable in block.statements.iter().flat_map(|statement| statement.action.assigned()) {
@@ -73,15 +75,22 @@ fn weigh(body: &mut Body) {
 fn bypass_empty_blocks(body: &mut Body) {
     for block in body.blocks.keys().rev() {
         let data = &body.blocks[block];
-        let (Exit::Jump(to), &[from], []) = (&data.exit, &data.predecessors[..], &data.statements[..]) else { continue };
+        let (Exit::Jump(to), &[from], []) = (&data.exit, &data.predecessors[..], &data.statements[..]) else {
+            continue;
+        };
         let to: Block = *to;
         let source = &mut body.blocks[from];
         if source.successors.len() > 2 || source.successors.iter().any(|edge| edge.0 == to) {
             continue;
         }
-        let edges = source.exit.targets_mut().iter_mut().chain(source.successors.iter_mut().map(|edge| &mut edge.0));
+        let edges =
+            source.exit.targets_mut().iter_mut().chain(source.successors.iter_mut().map(|edge| &mut edge.0));
         edges.filter(|target| **target == block).for_each(|target| *target = to);
         body.blocks[block].predecessors.clear();
-        body.blocks[to].predecessors.iter_mut().filter(|other| **other == block).for_each(|other| *other = from);
+        body.blocks[to]
+            .predecessors
+            .iter_mut()
+            .filter(|other| **other == block)
+            .for_each(|other| *other = from);
     }
 }

@@ -52,12 +52,22 @@ struct Mention {
 pub fn compute(body: &mut Body) {
     let mut mentions = Vec::with_capacity(body.nodes.len());
     for (block, data) in &body.blocks {
-        let statements = data.statements.iter().map(|statement| (statement.action.trees(), statement.action.assigned(), statement.position));
-        for (trees, assigned, position) in statements.chain([(data.exit.trees(), SmallVec::new(), data.end)]) {
+        let statements = data
+            .statements
+            .iter()
+            .map(|statement| (statement.action.trees(), statement.action.assigned(), statement.position));
+        for (trees, assigned, position) in statements.chain([(data.exit.trees(), SmallVec::new(), data.end)])
+        {
             for tree in trees {
-                body.for_each_read(tree, &mut |variable| mentions.push(Mention { variable, position, block }));
+                body.for_each_read(tree, &mut |variable| {
+                    mentions.push(Mention { variable, position, block })
+                });
             }
-            mentions.extend(assigned.into_iter().map(|variable| Mention { variable, position: position + 1, block }));
+            mentions.extend(assigned.into_iter().map(|variable| Mention {
+                variable,
+                position: position + 1,
+                block,
+            }));
         }
     }
     mentions.sort_by_key(|mention| mention.variable);
@@ -68,7 +78,9 @@ pub fn compute(body: &mut Body) {
     let (mut ranges, mut work) = (Vec::new(), Vec::new());
     for mentions in mentions.chunk_by(|x, y| x.variable == y.variable) {
         let variable = mentions[0].variable;
-        let since = |assigned: &SecondaryMap<Block, Option<(Variable, u32)>>, block: Block, work: &mut Vec<Block>| match assigned[block] {
+        let since = |assigned: &SecondaryMap<Block, Option<(Variable, u32)>>,
+                     block: Block,
+                     work: &mut Vec<Block>| match assigned[block] {
             Some((other, position)) if other == variable => position,
             _ => {
                 work.extend(&body.blocks[block].predecessors);

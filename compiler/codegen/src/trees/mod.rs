@@ -119,7 +119,10 @@ pub enum Action {
     /// A parameter. All of them come first in the entry block.
     Receive(Variable, ArgumentPlace),
     /// A store or block copy. `same` is the load, if any, of what the store overwrites.
-    Effect { tree: Tree, same: Option<Tree> },
+    Effect {
+        tree: Tree,
+        same: Option<Tree>,
+    },
     Call(Box<Call>),
 }
 
@@ -149,9 +152,18 @@ pub struct Assembly {
 pub enum Exit {
     Jump(Block),
     /// To the first target if the condition holds.
-    Branch { condition: Condition, x: Tree, y: Tree, targets: [Block; 2] },
+    Branch {
+        condition: Condition,
+        x: Tree,
+        y: Tree,
+        targets: [Block; 2],
+    },
     /// `tree` jumps through the table at `table`.
-    Table { tree: Tree, table: Value, targets: Vec<Block> },
+    Table {
+        tree: Tree,
+        table: Value,
+        targets: Vec<Block>,
+    },
     /// As with a call's arguments, these are variables on a machine with registers.
     Return(SmallVec<[(Tree, Option<Place>); 2]>),
     Unreachable,
@@ -196,7 +208,9 @@ impl Body {
 
     /// The blocks that are reached, in order.
     pub fn order(&self) -> impl Iterator<Item = Block> {
-        self.blocks.keys().filter(|&block| block == Block::ENTRY || !self.blocks[block].predecessors.is_empty())
+        self.blocks
+            .keys()
+            .filter(|&block| block == Block::ENTRY || !self.blocks[block].predecessors.is_empty())
     }
 }
 
@@ -214,7 +228,9 @@ impl Action {
 
     pub fn assigned(&self) -> SmallVec<[Variable; 2]> {
         match self {
-            Action::Assign(variable, _) | Action::Forget(variable) | Action::Receive(variable, _) => smallvec::smallvec![*variable],
+            Action::Assign(variable, _) | Action::Forget(variable) | Action::Receive(variable, _) => {
+                smallvec::smallvec![*variable]
+            }
             Action::Effect { .. } => SmallVec::new(),
             Action::Call(call) => call.results.iter().map(|result| result.0).collect(),
         }

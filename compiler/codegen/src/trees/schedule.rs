@@ -36,7 +36,9 @@ pub fn schedule(function: &Function) -> Schedule {
     for value in function.blocks.values().flat_map(BlockData::values) {
         match function[value] {
             Inst::Load(address, _) | Inst::Store { address, .. } => uses[address.index()].as_address += 1,
-            Inst::Phi(ref entries) => entries.iter().for_each(|entry| uses[entry.1.index()].feeds_phi = Some(value)),
+            Inst::Phi(ref entries) => {
+                entries.iter().for_each(|entry| uses[entry.1.index()].feeds_phi = Some(value))
+            }
             _ => {}
         }
     }
@@ -46,9 +48,13 @@ pub fn schedule(function: &Function) -> Schedule {
         let is_free = match function[value] {
             Inst::VaStart => true,
             // What it is a part of, or an offset from, is read in its stead, and so must be a variable.
-            Inst::Convert(Conversion::Truncate | Conversion::High, x) => uses[x.index()].count > 1 || function[x].is_leaf(),
+            Inst::Convert(Conversion::Truncate | Conversion::High, x) => {
+                uses[x.index()].count > 1 || function[x].is_leaf()
+            }
             Inst::Binary(BinaryOp::Add, x, y, _) => {
-                as_address == count && function.as_constant(y).is_some() && (uses[x.index()].count > 1 || function[x].is_leaf())
+                as_address == count
+                    && function.as_constant(y).is_some()
+                    && (uses[x.index()].count > 1 || function[x].is_leaf())
             }
             _ => false,
         };
@@ -91,8 +97,13 @@ fn schedule_block(function: &Function, block: Block, uses: &mut [Uses], folded: 
             _ if inst.is_pure() => call,
             _ => 0,
         };
-        let is_condition = matches!(function[block].terminator, Terminator::Branch { condition, .. } if condition == value);
-        let folds = is_condition || (entry.count == 1 && entry.block == Some(block) && entry.first <= barrier && entry.depth < TALLEST_TREE);
+        let is_condition =
+            matches!(function[block].terminator, Terminator::Branch { condition, .. } if condition == value);
+        let folds = is_condition
+            || (entry.count == 1
+                && entry.block == Some(block)
+                && entry.first <= barrier
+                && entry.depth < TALLEST_TREE);
         let (at, depth) = if folds { (entry.first, entry.depth + 1) } else { (index, 0) };
         inst.for_each_operand(|operand| read(uses, folded, operand, at, depth));
         folded[value.index()] = folds;
@@ -123,5 +134,6 @@ fn schedule_block(function: &Function, block: Block, uses: &mut [Uses], folded: 
 
 fn is_movable(function: &Function, value: Value, folded: &[bool]) -> bool {
     let operands = function[value].operands();
-    function[value].is_pure() && operands.iter().all(|&operand| !folded[operand.index()] || is_movable(function, operand, folded))
+    function[value].is_pure()
+        && operands.iter().all(|&operand| !folded[operand.index()] || is_movable(function, operand, folded))
 }

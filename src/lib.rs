@@ -1,6 +1,7 @@
 //! The commands: all that touches the command line, the environment and the terminal.
 
 pub mod commands;
+pub mod driver;
 pub mod failure;
 pub mod files;
 pub mod target;

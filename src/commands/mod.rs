@@ -6,6 +6,7 @@ pub mod m4;
 pub mod md;
 pub mod run;
 
+use crate::driver::{self, Role};
 use clap::{Parser, Subcommand};
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -19,6 +20,14 @@ struct CommandLine {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Compile, assemble and link, with gcc's options
+    Cc(Words),
+    /// Preprocess a C file
+    Cpp(Words),
+    /// Compile a C file to assembly
+    Rcc(Words),
+    /// Link objects and archives
+    Ld(Words),
     /// Run an executable, a ROM image or a source file in the emulator
     Run(run::Arguments),
     /// Assemble a file into an object
@@ -32,8 +41,20 @@ enum Command {
     Md(md::Command),
 }
 
+/// A command line that the driver reads itself.
+#[derive(clap::Args)]
+#[command(disable_help_flag = true)]
+struct Words {
+    #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+    words: Vec<OsString>,
+}
+
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
     crate::failure::exit_code(match CommandLine::parse_from(arguments).command {
+        Command::Cc(line) => driver::main(Role::Cc, line.words),
+        Command::Cpp(line) => driver::main(Role::Cpp, line.words),
+        Command::Rcc(line) => driver::main(Role::Rcc, line.words),
+        Command::Ld(line) => driver::main(Role::Ld, line.words),
         Command::Run(arguments) => run::main(&arguments),
         Command::As(arguments) => assemble::main(&arguments),
         Command::Dis(arguments) => disassemble::main(&arguments),

@@ -70,7 +70,10 @@ fn byte_count(text: &str) -> Result<u64, &'static str> {
 
 pub fn main(arguments: &Arguments) -> Outcome {
     let path = Path::new(&arguments.command[0]);
-    let (machine, image) = read_image(&arguments.target, path, &files::read(path)?)?;
+    let (machine, image) = match crate::driver::compile_to_run(&arguments.target, path)? {
+        Some(compiled) => compiled,
+        None => read_image(&arguments.target, path, &files::read(path)?)?,
+    };
     execute(machine, &image, &arguments.options, &arguments.command)
 }
 

@@ -2,3 +2,18 @@
 
 mod assembly;
 mod descriptions;
+mod driver;
+mod interpreter;
+mod programs;
+mod random;
+mod runtime_index;
+mod suite;
+
+use std::process::Command;
+
+/// The toolchain, with a cache of the tests' own.
+fn tilecc() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tilecc"));
+    command.env("TILECC_CACHE", env!("CARGO_TARGET_TMPDIR"));
+    command
+}

@@ -1,0 +1,182 @@
+//! One source on its way to an object.
+
+use super::back_end::BackEnds;
+use super::cache::BUILD_ID;
+use super::settings::{Language, Settings};
+use rustc_hash::FxHashMap;
+use std::path::Path;
+use std::{fs, io};
+use tilecc_assembler::Object;
+use tilecc_c::{Files, Preprocessed};
+use tilecc_diagnostics::Diagnostic;
+use tilecc_ir::Module;
+use tilecc_machine::{DataLayout, Machine};
+use tilecc_opt::Level;
+use tilecc_syntax::{Item, Unit};
+use tilecc_targets::runtime;
+
+pub type Result<T> = std::result::Result<T, Vec<Diagnostic>>;
+
+/// Where the library's own sources lie among the built-in files, beside its headers.
+pub const LIBRARY_FOLDER: &str = "lib/";
+const LEVELS: [Level; 5] = [Level::Zero, Level::Size, Level::One, Level::Two, Level::Three];
+
+/// What a piece of work has to say besides its result. It is shown afterwards, so that work done in
+/// parallel speaks in order.
+#[derive(Default)]
+pub struct Log {
+    pub warnings: Vec<Diagnostic>,
+    pub dumps: String,
+    pub times: Vec<(&'static str, std::time::Duration)>,
+}
+
+pub struct Compiler<'a> {
+    pub machine: &'static Machine,
+    pub settings: &'a Settings,
+    pub back_ends: &'a BackEnds,
+}
+
+/// What it takes to read a source as its language.
+pub struct Source<'a> {
+    path: &'a Path,
+    layout: DataLayout,
+    options: tilecc_c::Options,
+}
+
+/// The host's files, and the runtime library as the built-in ones.
+pub struct DiskAndRuntime;
+
+impl Files for DiskAndRuntime {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        fs::read(path)
+    }
+
+    fn built_in(&self, name: &str) -> Option<&[u8]> {
+        name.strip_prefix(LIBRARY_FOLDER)
+            .map_or_else(|| runtime::file(&format!("include/{name}")), runtime::file)
+    }
+}
+
+impl Source<'_> {
+    pub fn preprocess(&self, bytes: Vec<u8>) -> Preprocessed<'_> {
+        tilecc_c::preprocess(self.path, bytes, &self.layout, &self.options, &DiskAndRuntime)
+    }
+}
+
+impl Log {
+    /// Keeps the warnings, or gives all the diagnostics back if one is an error.
+    pub fn take(&mut self, diagnostics: Vec<Diagnostic>) -> Result<()> {
+        if diagnostics.iter().any(Diagnostic::is_error) {
+            return Err(diagnostics);
+        }
+        self.warnings.extend(diagnostics);
+        Ok(())
+    }
+}
+
+impl Compiler<'_> {
+    pub fn source<'a>(&self, path: &'a Path, language: Language) -> Source<'a> {
+        let mut layout = self.machine.layout_for(self.settings.environment);
+        layout.char_is_signed = self.settings.char_is_signed.unwrap_or(layout.char_is_signed);
+        let language = match language {
+            Language::C => tilecc_c::Language::C,
+            Language::PreprocessedC => tilecc_c::Language::Preprocessed,
+            Language::MacroAssembly | Language::Assembly => tilecc_c::Language::Assembly,
+        };
+        Source { path, layout, options: tilecc_c::Options { language, ..self.settings.c.clone() } }
+    }
+
+    pub fn lower(&self, tokens: Preprocessed, log: &mut Log) -> Result<Module> {
+        let (settings, only) = (self.settings, self.settings.optimizer.dump_function.as_deref());
+        if settings.dumps("tokens") {
+            log.dumps += &tokens.dump();
+        }
+        let tree = tokens.check();
+        if settings.dumps("ast") {
+            log.dumps += &tree.dump(only);
+        }
+        let (module, diagnostics) = tree.lower();
+        log.take(diagnostics)?;
+        let module = module.ok_or_else(Vec::new)?;
+        if settings.dumps("ir") {
+            log.dumps += &module.to_string();
+        }
+        Ok(module)
+    }
+
+    /// Optimizes a module and generates its code.
+    pub fn generate(&self, mut module: Module, options: &tilecc_opt::Options, log: &mut Log) -> Result<Unit> {
+        let back_end = self.back_ends.for_level(options.level)?;
+        let report = tilecc_opt::optimize(&mut module, options, back_end);
+        log.dumps += &report.text;
+        log.times.extend(report.times);
+        let options = tilecc_codegen::Options {
+            optimize: options.level != Level::Zero,
+            whole_program: options.roots.is_some(),
+            lines: self.settings.debug,
+            dumps: options.dumps.clone(),
+            dump_function: options.dump_function.clone(),
+        };
+        let tilecc_codegen::Output { mut unit, text } =
+            back_end.compile(module, &options).map_err(|error| vec![error])?;
+        log.dumps += &text;
+        if self.settings.source_comments {
+            add_source_comments(&mut unit);
+        }
+        if self.settings.dumps("asm") {
+            log.dumps += &String::from_utf8_lossy(&tilecc_syntax::print(self.machine, &unit));
+        }
+        Ok(unit)
+    }
+
+    /// The code of one source, with its IR if that is wanted for the link.
+    pub fn unit(&self, module: Module, with_ir: bool, log: &mut Log) -> Result<Unit> {
+        let ir = with_ir.then(|| {
+            let level = LEVELS.iter().position(|&level| level == self.settings.optimizer.level).unwrap_or(0);
+            [self.ir_stamp(), vec![level as u8], module.to_bytes()].concat()
+        });
+        Ok(Unit { ir, ..self.generate(module, &self.settings.optimizer, log)? })
+    }
+
+    pub fn assemble(&self, name: &str, unit: &Unit) -> Result<Object> {
+        tilecc_assembler::assemble(self.machine, name, unit)
+    }
+
+    fn ir_stamp(&self) -> Vec<u8> {
+        [BUILD_ID.as_bytes(), &self.machine.digest.to_le_bytes()].concat()
+    }
+
+    /// An object's IR and the level that it was compiled at, if this compiler and description made it.
+    pub fn carried_ir(&self, object: &Object) -> Option<(Module, Level)> {
+        let (&level, module) = object.ir.as_ref()?.strip_prefix(&self.ir_stamp()[..])?.split_first()?;
+        Some((Module::from_bytes(module)?, *LEVELS.get(usize::from(level))?))
+    }
+}
+
+/// The level for a program whose parts were compiled at these: the one that cares most for speed.
+pub fn fastest(first: Level, second: Level) -> Level {
+    LEVELS.into_iter().rfind(|&level| level == first || level == second).unwrap_or(first)
+}
+
+/// Puts each line of the source ahead of its code.
+fn add_source_comments(unit: &mut Unit) {
+    let mut texts: FxHashMap<u32, Vec<String>> = FxHashMap::default();
+    for chunk in &mut unit.chunks {
+        let mut shown = None;
+        for item in std::mem::take(&mut chunk.items) {
+            if let Item::Line { file, line } = item
+                && shown.replace((file, line)) != Some((file, line))
+            {
+                let read = || {
+                    String::from_utf8_lossy(&fs::read(&unit.files[file as usize]).unwrap_or_default())
+                        .lines()
+                        .map(String::from)
+                        .collect()
+                };
+                let text = texts.entry(file).or_insert_with(read).get((line as usize).wrapping_sub(1));
+                chunk.items.extend(text.map(|text| Item::Comment(text.trim_end().into())));
+            }
+            chunk.items.push(item);
+        }
+    }
+}

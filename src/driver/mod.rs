@@ -1,0 +1,221 @@
+//! The compiler driver: `cc`, `clcc` and `lcc`, and the stages `cpp`, `rcc` and `ld` on their own.
+//!
+//! All stages run in this process and hand each other values. A stage's command is the driver with a
+//! fixed goal, which is why the commands that `-v` prints give the same bytes.
+
+mod arguments;
+mod back_end;
+mod build;
+mod cache;
+mod compile;
+mod library;
+mod link;
+mod program;
+mod rule;
+mod settings;
+mod stages;
+
+pub use compile::DiskAndRuntime;
+
+use crate::failure::{Failure, Outcome, show};
+use crate::files;
+use crate::target::{DEFAULT_TARGET, TargetOptions};
+use back_end::BackEnds;
+use build::Product;
+use compile::{Compiler, Log};
+use settings::{Goal, Input, Language, Settings};
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use tilecc_linker::Image;
+use tilecc_machine::{Environment, Machine};
+
+/// The command that was called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Cc,
+    /// Magic-1's driver for hosted programs.
+    Clcc,
+    /// Magic-1's driver for ROM images.
+    Lcc,
+    Cpp,
+    Rcc,
+    Ld,
+}
+
+impl Role {
+    fn default_target(self) -> &'static str {
+        if matches!(self, Role::Clcc | Role::Lcc) { "m1" } else { DEFAULT_TARGET }
+    }
+
+    fn usage(self) -> &'static str {
+        match self {
+            Role::Cc => {
+                "Compiles and links a program.\n\nUsage: tilecc cc [OPTIONS] FILES\nExample: tilecc cc -o hello hello.c"
+            }
+            Role::Clcc => {
+                "Compiles and links a hosted program, by default for Magic-1.\n\nUsage: clcc [OPTIONS] FILES\nExample: clcc -o hello hello.c"
+            }
+            Role::Lcc => {
+                "Compiles and links a ROM image, by default for Magic-1.\n\nUsage: lcc [OPTIONS] FILES\nExample: lcc -o boot.hex boot.c"
+            }
+            Role::Cpp => {
+                "Preprocesses a C file.\n\nUsage: tilecc cpp [OPTIONS] [FILE [OUTPUT]]\nExample: tilecc cpp -DNDEBUG -o hello.i hello.c"
+            }
+            Role::Rcc => {
+                "Compiles a C file to assembly.\n\nUsage: tilecc rcc [OPTIONS] [FILE [OUTPUT]]\nExample: tilecc rcc -o hello.s hello.i"
+            }
+            Role::Ld => {
+                "Links objects and archives. The options listed after -Wl stand for themselves.\n\nUsage: tilecc ld [OPTIONS] FILES\nExample: tilecc ld -o hello -l:crt0.o hello.o -lc -l:crtn.o"
+            }
+        }
+    }
+
+    /// Makes the settings those of this command.
+    fn settle(self, settings: &mut Settings) {
+        let Some(goal) = [(Role::Cpp, Goal::Preprocessed), (Role::Rcc, Goal::Assembly)]
+            .iter()
+            .find(|row| row.0 == self)
+            .map(|row| row.1)
+        else {
+            return;
+        };
+        settings.goal = goal;
+        if settings.inputs.len() == 2 && settings.output.is_none() {
+            settings.output = settings.inputs.pop().and_then(|input| input.path().map(PathBuf::from));
+        }
+        settings.output.get_or_insert("-".into());
+        settings.inputs.extend(settings.inputs.is_empty().then(|| Input::Source("-".into(), Language::C)));
+        for input in &mut settings.inputs {
+            if let Input::Binary(path) = input {
+                *input = Input::Source(path.clone(), Language::C);
+            }
+        }
+    }
+}
+
+pub fn main(role: Role, words: Vec<OsString>) -> Outcome {
+    let mut settings = Settings::new(if role == Role::Lcc { Environment::Bare } else { Environment::Hosted });
+    arguments::read(&mut settings, words, role == Role::Ld)?;
+    role.settle(&mut settings);
+    let machine = machine(&settings, role)?;
+    let version = format!("tilecc {} ({})\n", env!("CARGO_PKG_VERSION"), cache::BUILD_ID);
+    let answer = match settings.query.as_deref() {
+        Some("-dumpmachine") => format!("{}\n", machine.name),
+        Some("-dumpversion") => format!("{}\n", env!("CARGO_PKG_VERSION")),
+        Some("--version") => version,
+        Some(_) => format!("{}\n\n{}", role.usage(), include_str!("help.txt")),
+        None if settings.inputs.is_empty() && settings.verbosity > 0 => version,
+        None => return build(role, settings, machine).map(|()| 0),
+    };
+    Ok(files::print(answer).map(|()| 0)?)
+}
+
+/// The machine that the options name, or else the first object's, or else the command's own.
+fn machine(settings: &Settings, role: Role) -> Result<&'static Machine, Failure> {
+    let object = settings
+        .inputs
+        .iter()
+        .find_map(|input| if let Input::Binary(path) = input { std::fs::read(path).ok() } else { None });
+    settings
+        .target
+        .for_file(&object.unwrap_or_default())?
+        .map_or_else(|| settings.target.or(role.default_target()), Ok)
+}
+
+fn check_files(settings: &Settings) -> Result<(), Failure> {
+    let paths = || settings.inputs.iter().filter_map(Input::path);
+    let sources =
+        || settings.inputs.iter().filter(|input| matches!(input, Input::Source(..))).filter_map(Input::path);
+    let outputs: Vec<PathBuf> = match settings.goal {
+        Goal::Assembly | Goal::Object => sources().map(|source| settings.output_for(source)).collect(),
+        _ => settings.output.iter().cloned().collect(),
+    };
+    if settings.inputs.is_empty() {
+        return Err(Failure::Usage("there are no input files; try --help".into()));
+    }
+    if settings.output.is_some() && outputs.len() > 1 {
+        return Err(Failure::Usage("with -c or -S, -o can name the output of only one source".into()));
+    }
+    let existing: Vec<PathBuf> = outputs
+        .iter()
+        .filter_map(|output| output.canonicalize().ok())
+        .filter(|output| output.is_file())
+        .collect();
+    match paths().find(|input| {
+        !existing.is_empty() && input.canonicalize().is_ok_and(|input| existing.contains(&input))
+    }) {
+        Some(input) => {
+            Err(Failure::Usage(format!("the output would overwrite the input {}", input.display())))
+        }
+        None => Ok(()),
+    }
+}
+
+fn build(role: Role, mut settings: Settings, machine: &'static Machine) -> Result<(), Failure> {
+    check_files(&settings)?;
+    if settings.goal == Goal::Program && role != Role::Ld {
+        settings.add_default_libraries();
+    }
+    if settings.verbosity > 0 {
+        let _ = std::io::stderr().write_all(stages::commands(&settings, machine).as_bytes());
+    }
+    if settings.verbosity > 1 {
+        return Ok(());
+    }
+    with_compiler(&settings, machine, |compiler, log| match settings.goal {
+        Goal::Program => {
+            let image = link_inputs(compiler, log)?;
+            compiler.write_program(image, log)
+        }
+        Goal::Preprocessed => {
+            let text = |product| if let Product::Text(text) = product { text } else { Vec::new() };
+            let texts: Vec<Vec<u8>> = compiler.build_inputs(log)?.into_iter().map(text).collect();
+            write(settings.output.as_deref().unwrap_or(Path::new("-")), &texts.concat())
+        }
+        _ => compiler.build_inputs(log).map(drop),
+    })
+}
+
+fn link_inputs(compiler: &Compiler, log: &mut Log) -> compile::Result<Image> {
+    let piece = |product| if let Product::Piece(piece) = product { Some(piece) } else { None };
+    compiler.link(compiler.build_inputs(log)?.into_iter().filter_map(piece).collect(), log)
+}
+
+/// Runs some work, and shows what it has to say whether or not it succeeds.
+fn with_compiler<T>(
+    settings: &Settings,
+    machine: &'static Machine,
+    work: impl FnOnce(&Compiler, &mut Log) -> compile::Result<T>,
+) -> Result<T, Failure> {
+    let mut log = Log::default();
+    let result = work(&Compiler { machine, settings, back_ends: &BackEnds::new(machine) }, &mut log);
+    show(&log.warnings);
+    files::print(log.dumps)?;
+    for (pass, time) in log.times {
+        let _ = writeln!(std::io::stderr(), "{:9.3} ms  {pass}", time.as_secs_f64() * 1000.0);
+    }
+    Ok(result?)
+}
+
+/// The program that a source file makes, for `tilecc run`. `None` if the path is not a source's.
+pub fn compile_to_run(
+    target: &TargetOptions,
+    path: &Path,
+) -> Result<Option<(&'static Machine, Image)>, Failure> {
+    let source @ Input::Source(..) = Input::of(path.into())? else { return Ok(None) };
+    let (mut settings, machine) = (Settings::new(Environment::Hosted), target.or(DEFAULT_TARGET)?);
+    // Lines let a fault or a profile point into the source.
+    arguments::read(&mut settings, vec!["-g".into()], false)?;
+    settings.inputs.push(source);
+    settings.add_default_libraries();
+    Ok(Some((machine, with_compiler(&settings, machine, link_inputs)?)))
+}
+
+fn read(path: &Path) -> compile::Result<Vec<u8>> {
+    files::read(path).map_err(|error| vec![error])
+}
+
+fn write(path: &Path, bytes: &[u8]) -> compile::Result<()> {
+    files::write(path, bytes).map_err(|error| vec![error])
+}

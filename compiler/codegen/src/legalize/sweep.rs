@@ -132,6 +132,10 @@ impl Rewriter<'_> {
                     self.convert(Truncate, low, ty)
                 })
             }),
+            Inst::Compare(condition, x, y) if self.target.splits(ty) => {
+                let holds = self.compare(condition, x, y, word);
+                Some(self.convert(ZeroExtend, holds, ty))
+            }
             Inst::Convert(conversion, x) if self.as_constant(x).is_some() => {
                 Some(self.convert(conversion, x, ty))
             }

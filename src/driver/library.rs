@@ -69,10 +69,10 @@ impl<'a> Library<'a> {
 
     /// The port's member that `-l:NAME.o` means.
     pub fn named(&self, name: &str) -> Option<Object> {
-        self.members
-            .iter()
-            .position(|member| stem(member.name) == stem(name))
-            .map(|index| self.objects[index].clone())
+        let found = self.members.iter().position(|member| stem(member.name) == stem(name));
+        // A port that has nothing to put last need not say so.
+        let nothing = || (stem(name) == START_FILES[1]).then(|| Object { name: name.into(), ..Object::default() });
+        found.map(|index| self.objects[index].clone()).or_else(nothing)
     }
 
     /// The file that defines a symbol, which is spelled as in assembly.

@@ -25,6 +25,10 @@ const IGNORED: &str =
 const IGNORED_BY_LINKER: &str = "--gc-sections -( -) --start-group --end-group --as-needed --no-as-needed -Bstatic -static \
     --no-undefined --warn-common --fatal-warnings -E --export-dynamic -O1 -mdce -mcrt0";
 
+/// The `-f` options that would change what a program does, and so cannot be passed over.
+const UNSUPPORTED_FEATURES: &str = "instrument-functions openmp pack-struct profile-arcs sanitize short-wchar \
+    single-precision-constant sso-struct trapv unsigned-bitfields";
+
 struct Reader<'a> {
     settings: &'a mut Settings,
     rest: VecDeque<OsString>,
@@ -275,6 +279,9 @@ impl Reader<'_> {
             }
             ("-w", "") => settings.c.warnings.silent = true,
             ("-W", name) => settings.c.warnings.apply(name),
+            ("-f", name) if UNSUPPORTED_FEATURES.split_whitespace().any(|known| name.split('=').next() == Some(known)) => {
+                return Err(Failure::Usage(format!("`{option}` is not supported")));
+            }
             ("-f", name) => self.feature(name),
             ("-a", "nsi") => settings.c.standard = Standard { year: 1989, gnu: false },
             ("-u", "nsigned_char=0" | "nsigned_char=1") => {
@@ -297,6 +304,7 @@ impl Reader<'_> {
             "wrapv" => settings.c.wrap_signed = on,
             "strict-overflow" => settings.c.wrap_signed = !on,
             "strict-aliasing" => settings.c.strict_aliasing = on,
+            "short-enums" => settings.c.short_enums = on,
             "common" => settings.c.common = on,
             "gnu89-inline" => self.gnu89_inline = Some(on),
             "builtin" => settings.c.library_builtins = on,

@@ -82,6 +82,8 @@ pub struct Options {
     pub wrap_signed: bool,
     /// Whether accesses through pointers to different types may be taken not to overlap.
     pub strict_aliasing: bool,
+    /// Whether an enum takes only the bytes that its constants need.
+    pub short_enums: bool,
     /// Whether `int x;` in several files is one variable.
     pub common: bool,
     /// Whether `inline` has the meaning that it had in GNU C89.
@@ -110,6 +112,7 @@ impl Default for Options {
             optimize_size: false,
             wrap_signed: false,
             strict_aliasing: true,
+            short_enums: false,
             common: false,
             gnu89_inline: false,
             library_builtins: true,

@@ -1,8 +1,7 @@
-/* The memory of alloca and variable-length arrays: heap blocks, freed in reverse order. A mark is
- * the number of blocks, so one that is already passed releases nothing. */
+/* The memory of alloca and variable-length arrays: heap blocks, freed in reverse order. */
 #include <stddef.h>
-#include <stdint.h>
 #include <stdlib.h>
+#include "side_stack.h"
 
 union block {
     union block *below;
@@ -10,7 +9,14 @@ union block {
 };
 
 static union block *top;
-static uintptr_t depth;
+
+static void pop(void)
+{
+    union block *block = top;
+    top = block->below;
+    __side_stack_depth--;
+    free(block);
+}
 
 void *__side_stack_allocate(size_t size)
 {
@@ -19,20 +25,7 @@ void *__side_stack_allocate(size_t size)
         abort();
     block->below = top;
     top = block;
-    depth++;
+    __side_stack_depth++;
+    __side_stack_pop = pop;
     return block + 1;
-}
-
-void *__side_stack_mark(void)
-{
-    return (void *)depth;
-}
-
-void __side_stack_release(void *mark)
-{
-    for (; depth > (uintptr_t)mark; depth--) {
-        union block *block = top;
-        top = block->below;
-        free(block);
-    }
 }

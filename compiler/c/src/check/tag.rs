@@ -191,7 +191,7 @@ impl Checker<'_> {
         let least = match attributes.mode {
             Some((size, _)) => Integer::of_size(size, true, &self.unit.types.layout).rank,
             None => {
-                if attributes.has(Flag::Packed) {
+                if attributes.has(Flag::Packed) || self.options.short_enums {
                     Rank::Char
                 } else {
                     Rank::Int

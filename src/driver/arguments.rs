@@ -279,7 +279,11 @@ impl Reader<'_> {
             }
             ("-w", "") => settings.c.warnings.silent = true,
             ("-W", name) => settings.c.warnings.apply(name),
-            ("-f", name) if UNSUPPORTED_FEATURES.split_whitespace().any(|known| name.split('=').next() == Some(known)) => {
+            ("-f", name)
+                if UNSUPPORTED_FEATURES
+                    .split_whitespace()
+                    .any(|known| name.split('=').next() == Some(known)) =>
+            {
                 return Err(Failure::Usage(format!("`{option}` is not supported")));
             }
             ("-f", name) => self.feature(name),

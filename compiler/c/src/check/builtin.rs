@@ -177,6 +177,12 @@ impl Checker<'_> {
         if self.unit.functions[function].side_stack.is_none() {
             self.unit.functions[function].side_stack = Some(self.side_stack_pair(position));
         }
+        // The memory must outlive the variable-length arrays that lie below it.
+        let mut pending = self.body.cleanup;
+        while let Some(cleanup) = pending.map(|id| &mut self.unit.cleanups[id]) {
+            cleanup.action.take_if(|_| cleanup.variably_modified);
+            pending = cleanup.outer;
+        }
         let size = self.assignable(size, self.unit.types.size_t, Purpose::Argument(1));
         Some(self.allocate(size, align, position))
     }

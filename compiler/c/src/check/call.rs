@@ -46,7 +46,10 @@ impl Checker<'_> {
             && self.is_library_absolute(global, number, result)
         {
             return self.share(number, |checker, number| {
-                let (is_negative, negated) = (checker.compare_with(Condition::SLt, number, 0), checker.make_unary(UnaryOp::Neg, number));
+                let (is_negative, negated) = (
+                    checker.compare_with(Condition::SLt, number, 0),
+                    checker.make_unary(UnaryOp::Neg, number),
+                );
                 checker.make_conditional(is_negative, negated, number)
             });
         }
@@ -64,7 +67,9 @@ impl Checker<'_> {
     fn is_library_absolute(&self, callee: GlobalId, argument: ExprId, result: Type) -> bool {
         let Global { name, external, .. } = self.unit.globals[callee];
         let is_standard = external && self.ty(argument) == result && self.unit.types.is_signed(result);
-        is_standard && self.options.library_builtins && matches!(self.names.bytes(name), b"abs" | b"labs" | b"llabs")
+        is_standard
+            && self.options.library_builtins
+            && matches!(self.names.bytes(name), b"abs" | b"labs" | b"llabs")
     }
 
     fn promote_argument(&mut self, argument: ExprId) -> ExprId {

@@ -45,13 +45,8 @@ impl Body<'_, '_> {
     }
 
     fn run_cleanups(&mut self, from: Option<CleanupId>, to: Option<CleanupId>) {
-        for cleanup in self.unit.cleanups_left(from, to) {
-            // What `alloca` has given since an array was made must outlive the array.
-            if let Some(action) =
-                cleanup.action.filter(|_| !cleanup.variably_modified || self.function.side_stack.is_none())
-            {
-                self.effect(action);
-            }
+        for action in self.unit.cleanups_left(from, to).into_iter().filter_map(|cleanup| cleanup.action) {
+            self.effect(action);
         }
     }
 

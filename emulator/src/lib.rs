@@ -7,6 +7,7 @@ mod devices;
 mod host;
 mod media;
 mod memory;
+mod probe;
 mod step;
 pub mod vectors;
 mod world;

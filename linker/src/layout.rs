@@ -89,7 +89,7 @@ fn areas(machine: &Machine, environment: Environment) -> Result<(Area, Option<Ar
             let data = Area { start: hosted.start.max(2), ..whole("the data space", hosted.start) };
             (whole("the code space", hosted.start), Some(data), Section::Constants)
         }
-        _ => (whole("memory", hosted.start), None, Section::Data),
+        _ => (Area { start: hosted.origin, ..whole("memory", hosted.start) }, None, Section::Data),
     })
 }
 

@@ -6,14 +6,23 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use tilecc_diagnostics::{Diagnostic, Place};
 use tilecc_emulator::vectors::Checker;
+use tilecc_emulator::World;
+use tilecc_linker::Image;
 use tilecc_machine::Machine;
+use tilecc_porting::Report;
 
 const MOST_SHOWN: usize = 20;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Write NAME.md, a small working port to edit
+    New { name: String },
     /// Report the faults of a description
     Check { description: PathBuf },
+    /// Run every rule, peephole and pseudo-instruction against its meaning
+    Verify { description: PathBuf },
+    /// Compile and run a graded set of C programs, up to the first that fails
+    Conform { description: PathBuf },
     /// Check the instructions' meanings against single-step vectors
     Test {
         description: PathBuf,
@@ -25,12 +34,43 @@ pub enum Command {
 
 pub fn main(command: &Command) -> Outcome {
     match command {
+        Command::New { name } => new(name),
+        Command::Verify { description } => verify(tilecc_mdgen::load(description)?),
+        Command::Conform { description } => super::conform::main(description),
         Command::Check { description } => check(tilecc_mdgen::load(description)?),
         Command::Test { description, vectors } => {
             let machine = tilecc_mdgen::load(description)?;
             vectors.iter().try_for_each(|path| test(machine, path)).map(|()| 0)
         }
     }
+}
+
+fn new(name: &str) -> Outcome {
+    let is_letter = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
+    if !name.starts_with(|letter: char| letter.is_ascii_alphabetic()) || !name.chars().all(is_letter) {
+        return Err(Failure::Usage("a machine's name is a letter, and then letters, digits and `_`".into()));
+    }
+    let path = PathBuf::from(format!("{name}.md"));
+    if path.exists() {
+        return Err(Failure::input(format!("{} exists already", path.display())));
+    }
+    files::write(&path, tilecc_porting::skeleton(name)?.as_bytes())?;
+    files::print(format!("wrote {name}.md; try `tilecc run --md={name}.md hello.c`\n"))?;
+    Ok(0)
+}
+
+fn verify(machine: &'static Machine) -> Outcome {
+    let load = |image: &Image| {
+        let world = World::new(std::io::empty(), std::io::sink(), std::io::sink());
+        let started = super::run::start(machine, image, &Default::default(), &[], world);
+        started.map_err(|_| vec![Diagnostic::error("the machine cannot load a program of 9,000 bytes")])
+    };
+    let Report { rules, peepholes, operations, faults } = tilecc_porting::verify(machine, &load)?;
+    if !faults.is_empty() {
+        return Err(faults.into());
+    }
+    files::print(format!("{}: {rules} rules, {peepholes} peepholes and {operations} shapes do what they say\n", machine.name))?;
+    Ok(0)
 }
 
 fn check(machine: &'static Machine) -> Outcome {
@@ -45,7 +85,12 @@ fn check(machine: &'static Machine) -> Outcome {
         );
     }
     if !machine.grammar.rules.is_empty() {
-        errors.extend(tilecc_codegen::Backend::new(machine, false).gaps());
+        let backend = tilecc_codegen::Backend::new(machine, false);
+        errors.extend(backend.gaps());
+        for line in backend.losing_lines() {
+            let warning = Diagnostic::warning("this rule can never win: others do the same for no more");
+            files::print(format!("{}\n", warning.at(tilecc_porting::line(machine, line))))?;
+        }
     }
     if !errors.is_empty() {
         return Err(errors.into());

@@ -1,6 +1,7 @@
 //! The table of `tilecc`'s commands.
 
 pub mod assemble;
+mod conform;
 pub mod disassemble;
 pub mod m4;
 pub mod md;
@@ -36,7 +37,7 @@ enum Command {
     Dis(disassemble::Arguments),
     /// Expand m4 macros
     M4(m4::Arguments),
-    /// Check a machine description
+    /// Start, check or test a machine description
     #[command(subcommand)]
     Md(md::Command),
 }

@@ -101,7 +101,7 @@ pub fn read_image(
     let system = &machine.system;
     let (environment, start) = match system.region(RegionKind::Rom).or(system.region(RegionKind::Ram)) {
         Some(region) => (Environment::Bare, region.start),
-        None => (Environment::Hosted, if system.hosted.relocatable { 0 } else { system.hosted.start }),
+        None => (Environment::Hosted, if system.hosted.relocatable { 0 } else { system.hosted.origin }),
     };
     let format =
         Format::for_extension(&extension).or(bytes.starts_with(b"v2.0 raw").then_some(Format::Logisim));

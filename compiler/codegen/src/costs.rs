@@ -69,7 +69,7 @@ impl Costs for Backend {
     fn registers(&self) -> u32 {
         let homes =
             self.target.convention.bank.iter().filter(|register| register.role != Role::Scratch).count();
-        homes as u32 + u32::from(self.target.machine.grammar.accumulator_count.saturating_sub(1))
+        homes as u32 + self.target.machine.grammar.accumulators.len().saturating_sub(1) as u32
     }
 
     fn unaligned(&self) -> bool {

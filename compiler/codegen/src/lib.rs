@@ -12,6 +12,7 @@ mod layout;
 mod legalize;
 mod peephole;
 mod registers;
+mod review;
 mod select;
 mod stack;
 mod target;

@@ -5,7 +5,7 @@
 //! the state of a node depends only on its operator and its children's states.
 
 use crate::bake::Bake;
-use crate::isa::OperationId;
+use crate::isa::{OperationId, RegisterId};
 use crate::meaning::Binary;
 use crate::op::{BinaryOp, Condition, Conversion, UnaryOp};
 
@@ -28,8 +28,10 @@ pub struct Grammar {
     pub rules: &'static [Rule],
     /// The ranges that sort constants and frame offsets into classes.
     pub guards: &'static [(i64, i64)],
-    /// How many registers the accumulators occupy. A set of them is a bit mask.
-    pub accumulator_count: u8,
+    /// The registers that the accumulators occupy. A set of them is a bit mask.
+    pub accumulators: &'static [RegisterId],
+    /// The bank is made of memory cells, not of registers.
+    pub bank_is_memory: bool,
     /// The routines and variables that templates name.
     pub symbols: &'static [&'static str],
     pub peepholes: &'static [Peephole],
@@ -50,6 +52,8 @@ pub struct NonterminalData {
     pub sizes: u8,
     /// The accumulators that hold it.
     pub holds: u8,
+    /// The same as indexes, the most significant first.
+    pub parts: &'static [u8],
 }
 
 /// In a bank or a slot, an *owned* value is one that a rule may overwrite. Rules yield owned values,

@@ -17,5 +17,6 @@ pub use layout::{DataLayout, Scalar};
 
 pub mod fold;
 pub mod op;
+pub mod pattern;
 pub mod ty;
 pub use machine::{Environment, Machine, Member, Style};

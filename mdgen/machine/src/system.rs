@@ -66,6 +66,8 @@ pub struct Trap {
 pub struct Hosted {
     pub start: u64,
     pub size: u64,
+    /// Where the program is put. Memory below it is the port's own.
+    pub origin: u64,
     /// Code has a memory of its own, with the same start and size.
     pub separate_code: bool,
     /// Other loaders choose another start, so an image must relocate itself. Its arguments follow it.

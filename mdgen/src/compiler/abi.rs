@@ -36,7 +36,7 @@ pub fn read(isa: &Isa, layout: &DataLayout, lines: &[Line]) -> Result<Storage, D
         frame_reach: i32::MAX as u32,
         ..Convention::default()
     };
-    storage.declare("stmt", Kind::Statement, 0, 0);
+    storage.declare("stmt", Kind::Statement, 0, &[]);
     for line in lines {
         storage.read_line(isa, line, parse(Rule::abi_line, line)?)?;
     }
@@ -50,8 +50,8 @@ pub fn read(isa: &Isa, layout: &DataLayout, lines: &[Line]) -> Result<Storage, D
             return Err(place("the `abi` block must say where results go, with `result in`"));
         }
         for size in SIZES {
-            storage.declare(&format!("slot{size}"), Kind::Slot { owned: false }, size, 0);
-            storage.declare(&format!("slot{size}"), Kind::Slot { owned: true }, size, 0);
+            storage.declare(&format!("slot{size}"), Kind::Slot { owned: false }, size, &[]);
+            storage.declare(&format!("slot{size}"), Kind::Slot { owned: true }, size, &[]);
         }
     }
     if storage.convention.argument_size == 0 {
@@ -85,8 +85,9 @@ impl Storage {
         self.nonterminals.iter().position(is_it).map(|index| Nonterminal(index as u16))
     }
 
-    fn declare(&mut self, name: &str, kind: Kind, sizes: u8, holds: u8) {
-        self.nonterminals.push(NonterminalData { name: leak_str(name), kind, sizes, holds });
+    fn declare(&mut self, name: &str, kind: Kind, sizes: u8, parts: &[u8]) {
+        let (holds, parts) = (parts.iter().fold(0, |holds, bit| holds | 1 << bit), leak(parts.iter().copied()));
+        self.nonterminals.push(NonterminalData { name: leak_str(name), kind, sizes, holds, parts });
     }
 
     fn read_line(&mut self, isa: &Isa, line: &Line, pair: Pair<Rule>) -> Result<(), Diagnostic> {
@@ -163,16 +164,16 @@ impl Storage {
                             format!("the limit is {MOST_ACCUMULATORS} accumulators; use a bank"),
                         ));
                     }
-                    self.declare(word.as_str(), Kind::Accumulator, sizes, 1 << self.accumulators.len());
+                    self.declare(word.as_str(), Kind::Accumulator, sizes, &[self.accumulators.len() as u8]);
                     self.accumulators.push(register(word)?);
                 }
             }
             Rule::accumulator_pair => {
-                let mut holds = 0;
+                let mut parts = Vec::new();
                 for word in &words[1..] {
-                    holds |= self.data(self.accumulator(line, word)?).holds;
+                    parts.extend(self.data(self.accumulator(line, word)?).parts);
                 }
-                self.declare(name, Kind::Accumulator, sizes, holds);
+                self.declare(name, Kind::Accumulator, sizes, &parts);
             }
             Rule::bank if !self.bank.is_empty() => return Err(line.error("a machine has one bank")),
             Rule::bank if words.len() > LARGEST_BANK + 1 => {
@@ -205,14 +206,14 @@ impl Storage {
                         role: Role::CallerSaved,
                     });
                 }
-                self.declare(name, Kind::Bank { owned: false }, sizes, 0);
-                self.declare(name, Kind::Bank { owned: true }, sizes, 0);
+                self.declare(name, Kind::Bank { owned: false }, sizes, &[]);
+                self.declare(name, Kind::Bank { owned: true }, sizes, &[]);
             }
             _ if !sizes.is_power_of_two() => return Err(line.error("an operand stack holds one size")),
             _ => {
                 self.convention.operand_stack = true;
                 self.convention.word = sizes;
-                self.declare(name, Kind::Stack, sizes, 0);
+                self.declare(name, Kind::Stack, sizes, &[]);
             }
         }
         Ok(())

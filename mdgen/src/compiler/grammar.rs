@@ -102,7 +102,8 @@ impl<'a> Builder<'a> {
             chains: leak(self.chains),
             rules: leak(self.rules),
             guards: leak(self.guards),
-            accumulator_count: self.storage.accumulators.len() as u8,
+            accumulators: leak(self.storage.accumulators.iter().copied()),
+bank_is_memory: !self.convention.bank.is_empty() && self.storage.bank_class.is_none(),
             symbols,
             peepholes: leak(peepholes),
         };
@@ -204,7 +205,7 @@ impl<'a> Builder<'a> {
         let id = Nonterminal(self.nonterminals.len() as u16);
         let holds =
             shape.3.iter().fold(0, |holds, child| holds | self.nonterminals[usize::from(child.0)].holds);
-        self.nonterminals.push(NonterminalData { name: "", kind: Kind::Inner, sizes: 0, holds });
+        self.nonterminals.push(NonterminalData { name: "", kind: Kind::Inner, sizes: 0, holds, parts: &[] });
         self.inner.insert(shape.clone(), id);
         self.add_production(shape, id, None);
         id

@@ -69,7 +69,7 @@ pub fn plan(body: &Body, emitter: &mut Emitter, scene: &Scene, searches: bool) -
     let mut planner = Planner { searcher, body, entries, exits, nodes: Vec::new(), searches, access: 0.0 };
     let mut plan = Plan::default();
     planner.entries[Block::ENTRY] = Some(Held::default());
-    if searches && emitter.target.machine.grammar.accumulator_count > 0 {
+    if searches && !emitter.target.machine.grammar.accumulators.is_empty() {
         body.order()
             .filter(|&block| !body.blocks[block].loop_blocks.is_empty())
             .try_for_each(|header| planner.settle_loop(header))?;
@@ -337,7 +337,7 @@ impl Planner<'_> {
             Goal::Speed => (6, 2),
             Goal::Size => (3, 1),
         };
-        if self.searcher.selector.grammar.accumulator_count > 0
+        if !self.searcher.selector.grammar.accumulators.is_empty()
             && !matches!(task, Task::Statement(crate::trees::Action::Receive(..)))
         {
             let (beam, mut fresh) = (prepared.clone(), self.nodes.len());

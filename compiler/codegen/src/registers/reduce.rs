@@ -269,7 +269,7 @@ fn overlap(x: Operand, y: Operand) -> bool {
 
 /// A jump to a label, which must leave every register as it is.
 pub fn jump(emitter: &mut Emitter, label: Value, items: &mut Vec<Item>) -> Result<()> {
-    let (size, keep) = (emitter.target.pointer.size(), (1 << emitter.selector.grammar.accumulator_count) - 1);
+    let (size, keep) = (emitter.target.pointer.size(), (1 << emitter.selector.grammar.accumulators.len()) - 1);
     let label = emitter.selector.global(size, label);
     let root = Root {
         tile: emitter.selector.node(Operator::Jump, size, &[label]),

@@ -77,7 +77,7 @@ pub struct Automaton {
 
 impl Automaton {
     pub fn new(grammar: &'static Grammar, goal: Goal) -> Automaton {
-        let sets = 1 << grammar.accumulator_count;
+        let sets = 1 << grammar.accumulators.len();
         Automaton {
             grammar,
             goal,

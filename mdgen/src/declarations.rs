@@ -235,9 +235,11 @@ impl<'a> Declarations<'a> {
             }
             Rule::hosted => {
                 let (start, size) = extent(first)?;
-                let origin = parts.take_if(Rule::number).map(|origin| origin.number_in(start as i64..=(start + size - 1) as i64));
-let origin = origin.transpose()?.map_or(start, |origin| origin as u64);
-let mut hosted = Hosted { start, size, origin, separate_code: false, relocatable: false };
+                let origin = parts
+                    .take_if(Rule::number)
+                    .map(|origin| origin.number_in(start as i64..=(start + size - 1) as i64));
+                let origin = origin.transpose()?.map_or(start, |origin| origin as u64);
+                let mut hosted = Hosted { start, size, origin, separate_code: false, relocatable: false };
                 for word in parts {
                     let separate = word.choice(&[("separate", true), ("relocatable", false)])?;
                     *(if separate { &mut hosted.separate_code } else { &mut hosted.relocatable }) = true;

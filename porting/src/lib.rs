@@ -27,38 +27,60 @@ pub struct Report {
 pub fn skeleton(name: &str) -> Result<String, Diagnostic> {
     let mut context = tera::Context::new();
     context.insert("name", name);
-    tera::Tera::one_off(include_str!("skeleton.md.tera"), &context, false).map_err(|error| Diagnostic::error(error.to_string()))
+    tera::Tera::one_off(include_str!("skeleton.md.tera"), &context, false)
+        .map_err(|error| Diagnostic::error(error.to_string()))
 }
 
 /// A line of the machine's own description.
 pub fn line(machine: &Machine, number: u32) -> Place {
     let (file, text) = machine.files.first().copied().unwrap_or_default();
-    Place::line(file, number, text.lines().nth(number.saturating_sub(1) as usize).unwrap_or_default().as_bytes())
+    Place::line(
+        file,
+        number,
+        text.lines().nth(number.saturating_sub(1) as usize).unwrap_or_default().as_bytes(),
+    )
 }
 
 pub fn verify(machine: &'static Machine, load: Loader) -> Result<Report, Vec<Diagnostic>> {
     let grammar = &machine.grammar;
     let mut rig = rig::Rig::new(machine, load)?;
     let (mut faults, mut faulty) = (Vec::new(), BTreeSet::new());
-    trial::open_frame(&mut rig).map_err(|(number, why)| vec![Diagnostic::error(why).at(line(machine, number))])?;
+    trial::open_frame(&mut rig)
+        .map_err(|(number, why)| vec![Diagnostic::error(why).at(line(machine, number))])?;
     let written = grammar.rules.iter().enumerate().filter(|entry| entry.1.line != 0);
     for (index, rule) in written.clone() {
         if !faulty.contains(&rule.line)
             && let Err(why) = trial::try_rule(&mut rig, index)
         {
             faulty.insert(rule.line);
-            faults.push(Diagnostic::error(format!("`{}` is wrong", rule.text)).at(line(machine, rule.line)).with(Diagnostic::note(why)));
+            faults.push(
+                Diagnostic::error(format!("`{}` is wrong", rule.text))
+                    .at(line(machine, rule.line))
+                    .with(Diagnostic::note(why)),
+            );
         }
     }
     for peephole in grammar.peepholes {
         if let Err(why) = equivalence::try_peephole(&mut rig, peephole) {
-            faults.push(Diagnostic::error("this peephole is wrong").at(line(machine, peephole.line)).with(Diagnostic::note(why)));
+            faults.push(
+                Diagnostic::error("this peephole is wrong")
+                    .at(line(machine, peephole.line))
+                    .with(Diagnostic::note(why)),
+            );
         }
     }
     for (index, operation) in machine.isa.operations.iter().enumerate() {
         if let Err(why) = equivalence::try_forms(&mut rig, index) {
-            faults.push(Diagnostic::error(format!("the forms of `{}` do not agree", operation.name)).with(Diagnostic::note(why)));
+            faults.push(
+                Diagnostic::error(format!("the forms of `{}` do not agree", operation.name))
+                    .with(Diagnostic::note(why)),
+            );
         }
     }
-    Ok(Report { rules: written.count(), peepholes: grammar.peepholes.len(), operations: machine.isa.operations.len(), faults })
+    Ok(Report {
+        rules: written.count(),
+        peepholes: grammar.peepholes.len(),
+        operations: machine.isa.operations.len(),
+        faults,
+    })
 }

@@ -64,16 +64,34 @@ impl Rig {
             let object = tilecc_assembler::assemble(machine, member.name, &unit)?;
             if member.name == "crt0.s" { first.push(Input::Object(object)) } else { library.push(object) }
         }
-        first.extend([Input::Object(tilecc_assembler::assemble(machine, "a rule", &stub(machine))?), Input::Archive(library)]);
-        let options = tilecc_linker::Options { environment: Environment::Hosted, entry: None, keep_unused: false };
+        first.extend([
+            Input::Object(tilecc_assembler::assemble(machine, "a rule", &stub(machine))?),
+            Input::Archive(library),
+        ]);
+        let options =
+            tilecc_linker::Options { environment: Environment::Hosted, entry: None, keep_unused: false };
         let image = tilecc_linker::link(machine, first, &options, &mut |_| Ok(Vec::new()))?;
         let emulator = load(&image)?;
-        let address = |name: &str| emulator.image_base() + image.symbols.iter().find(|symbol| symbol.name == name).map_or(0, |symbol| symbol.address);
+        let address = |name: &str| {
+            emulator.image_base()
+                + image.symbols.iter().find(|symbol| symbol.name == name).map_or(0, |symbol| symbol.address)
+        };
         let (code, data) = (address("trial_code"), address("trial_data"));
         let symbols = machine.grammar.symbols.iter().map(|name| address(name)).collect();
-        let mut rig = Rig { machine, emulator, random: Random(1), code, data, frame: 0, symbols, rest: Snapshot::default() };
+        let mut rig = Rig {
+            machine,
+            emulator,
+            random: Random(1),
+            code,
+            data,
+            frame: 0,
+            symbols,
+            rest: Snapshot::default(),
+        };
         let start = Placed { start: rig.emulator.pc(), end: code, pushes: Vec::new() };
-        rig.run(&start, code).map_err(|why| vec![Diagnostic::error(format!("`crt0` does not reach the C library's start: {why}"))])?;
+        rig.run(&start, code).map_err(|why| {
+            vec![Diagnostic::error(format!("`crt0` does not reach the C library's start: {why}"))]
+        })?;
         rig.come_to_rest();
         Ok(rig)
     }
@@ -89,15 +107,25 @@ impl Rig {
 
     pub fn snapshot(&mut self) -> Snapshot {
         let cells = self.machine.grammar.bank_is_memory.then_some((0, PAGE));
-        let areas = [(self.data, DATA_BYTES)].into_iter().chain((self.frame != 0).then_some((self.frame, PAGE))).chain(cells);
-        let memory = areas.map(|(address, size)| (address, self.emulator.bytes(false, address, size).map_or(Vec::new(), |bytes| bytes.to_vec())));
+        let areas = [(self.data, DATA_BYTES)]
+            .into_iter()
+            .chain((self.frame != 0).then_some((self.frame, PAGE)))
+            .chain(cells);
+        let memory = areas.map(|(address, size)| {
+            (address, self.emulator.bytes(false, address, size).map_or(Vec::new(), |bytes| bytes.to_vec()))
+        });
         Snapshot { memory: memory.collect(), registers: self.emulator.registers().into() }
     }
 
     pub fn restore(&mut self, snapshot: &Snapshot) {
-        (0..).zip(&snapshot.registers).for_each(|(index, &value)| self.emulator.set_register(RegisterId(index), value));
+        (0..)
+            .zip(&snapshot.registers)
+            .for_each(|(index, &value)| self.emulator.set_register(RegisterId(index), value));
         for (address, bytes) in &snapshot.memory {
-            self.emulator.bytes(false, *address, bytes.len() as u64).into_iter().for_each(|place| place.copy_from_slice(bytes));
+            self.emulator
+                .bytes(false, *address, bytes.len() as u64)
+                .into_iter()
+                .for_each(|place| place.copy_from_slice(bytes));
         }
     }
 
@@ -111,7 +139,10 @@ impl Rig {
     pub fn write(&mut self, address: u64, size: u8, value: u64) {
         let mut bytes = Vec::new();
         tilecc_assembler::relax::put_number(self.machine, value as i64, size, &mut bytes);
-        self.emulator.bytes(false, address, size.into()).into_iter().for_each(|place| place.copy_from_slice(&bytes));
+        self.emulator
+            .bytes(false, address, size.into())
+            .into_iter()
+            .for_each(|place| place.copy_from_slice(&bytes));
     }
 
     pub fn stack_pointer(&self) -> u64 {
@@ -126,21 +157,32 @@ impl Rig {
     /// Encodes steps at `start`, each in one of the forms that fit, at random.
     pub fn place(&mut self, steps: &[Step], holes: &Holes, start: u64) -> Result<Placed, String> {
         let isa = &self.machine.isa;
-        let mut chosen: Vec<usize> = steps.iter().map(|_| if self.random.one_in(4) { self.random.below(4) as usize } else { 0 }).collect();
+        let mut chosen: Vec<usize> = steps
+            .iter()
+            .map(|_| if self.random.one_in(4) { self.random.below(4) as usize } else { 0 })
+            .collect();
         let mut labels = [start; 256];
         for _ in 0..64 {
             let (mut bytes, mut pushes, mut settled) = (Vec::new(), Vec::new(), true);
             for (step, form) in steps.iter().zip(&mut chosen) {
                 let here = start + bytes.len() as u64;
                 match *step {
-                    Step::Label(label) => settled &= std::mem::replace(&mut labels[usize::from(label)], here) == here,
+                    Step::Label(label) => {
+                        settled &= std::mem::replace(&mut labels[usize::from(label)], here) == here
+                    }
                     Step::Push(operand) => pushes.push((here, holes.pushed[usize::from(operand)])),
                     Step::Macro { .. } => {}
                     Step::Instruction(template) => {
-                        let (operation, operands) = (isa.operation(template.operation), self.operands(&template, holes, &labels));
-                        let fits = |index: &usize| operands.iter().all(|&value| isa.is_word(value)) && isa.fits(&operation.forms[*index], &operands, here);
+                        let (operation, operands) =
+                            (isa.operation(template.operation), self.operands(&template, holes, &labels));
+                        let fits = |index: &usize| {
+                            operands.iter().all(|&value| isa.is_word(value))
+                                && isa.fits(&operation.forms[*index], &operands, here)
+                        };
                         let found = (*form..operation.forms.len()).chain(0..operation.forms.len()).find(fits);
-                        *form = found.ok_or_else(|| format!("`{}` cannot hold the operands {operands:?}", operation.name))?;
+                        *form = found.ok_or_else(|| {
+                            format!("`{}` cannot hold the operands {operands:?}", operation.name)
+                        })?;
                         isa.encode(&operation.forms[*form], &operands, here, &mut bytes);
                     }
                 }
@@ -160,7 +202,10 @@ impl Rig {
     }
 
     fn put(&mut self, start: u64, bytes: &[u8], pushes: Vec<(u64, u64)>) -> Placed {
-        self.emulator.bytes(true, start, bytes.len() as u64).into_iter().for_each(|place| place.copy_from_slice(bytes));
+        self.emulator
+            .bytes(true, start, bytes.len() as u64)
+            .into_iter()
+            .for_each(|place| place.copy_from_slice(bytes));
         Placed { start, end: start + bytes.len() as u64, pushes }
     }
 
@@ -171,7 +216,9 @@ impl Rig {
         let mut pushes = placed.pushes.iter().peekable();
         for _ in 0..MOST_STEPS {
             let pc = self.emulator.pc();
-            while let (Some(&(_, value)), Some(pointer)) = (pushes.next_if(|push| push.0 == pc), isa.stack_pointer) {
+            while let (Some(&(_, value)), Some(pointer)) =
+                (pushes.next_if(|push| push.0 == pc), isa.stack_pointer)
+            {
                 self.emulator.set_register(pointer, self.stack_pointer().wrapping_sub(word.into()));
                 self.write(self.stack_pointer(), word, value);
             }
@@ -199,15 +246,23 @@ impl Rig {
             Expr::Result => holes.result,
             Expr::Target => holes.target as i64,
             Expr::Label(index) => labels[usize::from(index)] as i64,
-            Expr::Binary(operator, left, right) => operator.apply(self.evaluate(left, holes, labels) as u64, self.evaluate(right, holes, labels) as u64) as i64,
+            Expr::Binary(operator, left, right) => operator
+                .apply(self.evaluate(left, holes, labels) as u64, self.evaluate(right, holes, labels) as u64)
+                as i64,
         }
     }
 
     /// The first thing in which the present state differs from `expected`.
-    pub fn difference(&mut self, expected: &Snapshot, compares: impl Fn(RegisterId) -> bool) -> Option<String> {
+    pub fn difference(
+        &mut self,
+        expected: &Snapshot,
+        compares: impl Fn(RegisterId) -> bool,
+    ) -> Option<String> {
         let (actual, isa) = (self.snapshot(), &self.machine.isa);
         let registers = (0..).map(RegisterId).zip(actual.registers.iter().zip(&expected.registers));
-        if let Some((id, (got, wanted))) = registers.into_iter().find(|&(id, (got, wanted))| got != wanted && id != isa.pc && compares(id)) {
+        if let Some((id, (got, wanted))) =
+            registers.into_iter().find(|&(id, (got, wanted))| got != wanted && id != isa.pc && compares(id))
+        {
             return Some(format!("`{}` is {got:#x}, not {wanted:#x}", isa.register(id).name));
         }
         actual.memory.iter().zip(&expected.memory).find_map(|((start, got), (_, wanted))| {
@@ -219,11 +274,16 @@ impl Rig {
 
 /// Room for code, under the names of the C library's entry points, and for data.
 fn stub(machine: &Machine) -> Unit {
-    let entries = ["__start_hosted", "__start_blocks", "__start_bare"].map(|name| format!("{}{name}", machine.assembly.symbol_prefix));
-    let names = ["trial_data".into(), "trial_code".into()].into_iter().chain(entries).chain(machine.grammar.symbols.iter().map(|name| name.to_string()));
+    let entries = ["__start_hosted", "__start_blocks", "__start_bare"]
+        .map(|name| format!("{}{name}", machine.assembly.symbol_prefix));
+    let names = ["trial_data".into(), "trial_code".into()]
+        .into_iter()
+        .chain(entries)
+        .chain(machine.grammar.symbols.iter().map(|name| name.to_string()));
     let symbols: Vec<Symbol> = names.map(|name| Symbol { name, binding: Binding::Global }).collect();
     let chunk = |section, items| Chunk { section, section_name: None, align: 16, retain: true, items };
-    let routines = (5..symbols.len() as u32).map(|id| Item::Data { size: machine.layout.pointer.size, value: Value::symbol(SymbolId(id), 0) });
+    let routines = (5..symbols.len() as u32)
+        .map(|id| Item::Data { size: machine.layout.pointer.size, value: Value::symbol(SymbolId(id), 0) });
     let code = (1..5).map(|id| Item::Label(SymbolId(id))).chain([Item::Zeros(CODE_BYTES)]).collect();
     let data = [Item::Label(SymbolId(0)), Item::Zeros(DATA_BYTES)].into_iter().chain(routines).collect();
     Unit { symbols, chunks: vec![chunk(Section::Code, code), chunk(Section::Data, data)], ..Unit::default() }

@@ -26,10 +26,12 @@ const DEAREST_SHOWN: usize = 6;
 
 pub fn main(description: &Path) -> Outcome {
     let machine = tilecc_mdgen::load(description)?;
-    let folder = tempfile::tempdir().map_err(|error| Failure::input(format!("cannot make a temporary folder: {error}")))?;
+    let folder = tempfile::tempdir()
+        .map_err(|error| Failure::input(format!("cannot make a temporary folder: {error}")))?;
     let mut option = OsString::from("--md=");
     option.push(description);
-    let mut unused: BTreeSet<u32> = machine.grammar.rules.iter().map(|rule| rule.line).filter(|&line| line != 0).collect();
+    let mut unused: BTreeSet<u32> =
+        machine.grammar.rules.iter().map(|rule| rule.line).filter(|&line| line != 0).collect();
     for (name, text) in [HEADER].into_iter().chain(PROGRAMS) {
         let path = folder.path().join(name);
         let _ = std::fs::create_dir(path.with_file_name(""));
@@ -39,7 +41,13 @@ pub fn main(description: &Path) -> Outcome {
     for (name, _) in PROGRAMS {
         let source = folder.path().join(name);
         for level in ["-O0", "-O2", "-Os"] {
-            let built = tilecc(|command| command.args(["cc", "-w", "--dump=cover", level]).arg(&option).arg("-o").args([&program, &source]))?;
+            let built = tilecc(|command| {
+                command
+                    .args(["cc", "-w", "--dump=cover", level])
+                    .arg(&option)
+                    .arg("-o")
+                    .args([&program, &source])
+            })?;
             for rest in String::from_utf8_lossy(&built.stdout).split("(line ").skip(1) {
                 rest.split(',').next().and_then(|line| line.parse().ok()).map(|line| unused.remove(&line));
             }
@@ -51,8 +59,14 @@ pub fn main(description: &Path) -> Outcome {
                 let printed = if verb == "run" { [last.stdout, last.stderr].concat() } else { last.stderr };
                 let _kept = folder.keep();
                 let error = Diagnostic::error(format!("{name} fails to {verb} at {level} ({})", last.status));
-                let repeat = format!("to repeat it: tilecc cc {} {level} {} && ./a.out", option.display(), source.display());
-                return Err(error.with(Diagnostic::note(format!("{}{repeat}", String::from_utf8_lossy(&printed)))).into());
+                let repeat = format!(
+                    "to repeat it: tilecc cc {} {level} {} && ./a.out",
+                    option.display(),
+                    source.display()
+                );
+                return Err(error
+                    .with(Diagnostic::note(format!("{}{repeat}", String::from_utf8_lossy(&printed))))
+                    .into());
             }
         }
         files::print(format!("ok  {name}\n"))?;
@@ -60,16 +74,23 @@ pub fn main(description: &Path) -> Outcome {
     let mut report = format!("all {} programs pass\n", PROGRAMS.len());
     if !unused.is_empty() {
         report += "\nrules that they never used:\n";
-        report.extend(unused.into_iter().map(|line| format!("{line:5}  {}\n", String::from_utf8_lossy(tilecc_porting::line(machine, line).text.trim_ascii()))));
+        report.extend(unused.into_iter().map(|line| {
+            format!(
+                "{line:5}  {}\n",
+                String::from_utf8_lossy(tilecc_porting::line(machine, line).text.trim_ascii())
+            )
+        }));
     }
     report += "\nthe dearest operations without a rule, with a guess at their cycles:\n";
     let costs = tilecc_codegen::Backend::new(machine, false).legalized_costs();
-    report.extend(costs.into_iter().take(DEAREST_SHOWN).map(|(name, cycles)| format!("{cycles:5}  {name}\n")));
+    report
+        .extend(costs.into_iter().take(DEAREST_SHOWN).map(|(name, cycles)| format!("{cycles:5}  {name}\n")));
     files::print(report)?;
     Ok(0)
 }
 
 fn tilecc(with: impl FnOnce(&mut Command) -> &mut Command) -> Result<Output, Failure> {
-    let output = std::env::current_exe().and_then(|program| with(Command::new(program).stdin(Stdio::null())).output());
+    let output =
+        std::env::current_exe().and_then(|program| with(Command::new(program).stdin(Stdio::null())).output());
     output.map_err(|error| Failure::input(format!("cannot run tilecc: {error}")))
 }

@@ -5,8 +5,8 @@ use crate::files;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use tilecc_diagnostics::{Diagnostic, Place};
-use tilecc_emulator::vectors::Checker;
 use tilecc_emulator::World;
+use tilecc_emulator::vectors::Checker;
 use tilecc_linker::Image;
 use tilecc_machine::Machine;
 use tilecc_porting::Report;
@@ -69,7 +69,10 @@ fn verify(machine: &'static Machine) -> Outcome {
     if !faults.is_empty() {
         return Err(faults.into());
     }
-    files::print(format!("{}: {rules} rules, {peepholes} peepholes and {operations} shapes do what they say\n", machine.name))?;
+    files::print(format!(
+        "{}: {rules} rules, {peepholes} peepholes and {operations} shapes do what they say\n",
+        machine.name
+    ))?;
     Ok(0)
 }
 

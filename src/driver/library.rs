@@ -71,7 +71,8 @@ impl<'a> Library<'a> {
     pub fn named(&self, name: &str) -> Option<Object> {
         let found = self.members.iter().position(|member| stem(member.name) == stem(name));
         // A port that has nothing to put last need not say so.
-        let nothing = || (stem(name) == START_FILES[1]).then(|| Object { name: name.into(), ..Object::default() });
+        let nothing =
+            || (stem(name) == START_FILES[1]).then(|| Object { name: name.into(), ..Object::default() });
         found.map(|index| self.objects[index].clone()).or_else(nothing)
     }
 

@@ -23,17 +23,27 @@ impl Pattern {
         let each = |sizes: u8| (0..5).map(|bit| 1u8 << bit).filter(move |size| sizes & size != 0);
         if let Some(chain) = grammar.chains.iter().find(|chain| usize::from(chain.rule) == rule) {
             let sizes = grammar.nonterminal(chain.from).sizes & grammar.nonterminal(chain.result).sizes;
-            return (chain.result, each(sizes).map(|size| Pattern::reducing(machine, chain.from, size)).collect());
+            return (
+                chain.result,
+                each(sizes).map(|size| Pattern::reducing(machine, chain.from, size)).collect(),
+            );
         }
-        let is_it = |production: &&Production| production.rule.map(usize::from) == Some(rule) && !production.swapped;
-        let Some(production) = grammar.productions.iter().find(is_it) else { return (Nonterminal::STATEMENT, Vec::new()) };
+        let is_it =
+            |production: &&Production| production.rule.map(usize::from) == Some(rule) && !production.swapped;
+        let Some(production) = grammar.productions.iter().find(is_it) else {
+            return (Nonterminal::STATEMENT, Vec::new());
+        };
         let pointer = machine.layout.pointer.size;
         let own = match production.operator {
             Operator::Constant if production.sizes == 0 => u8::MAX,
             _ if production.sizes == 0 => pointer,
             _ => production.sizes,
         };
-        let sizes = if production.result == Nonterminal::STATEMENT { own } else { own & grammar.nonterminal(production.result).sizes };
+        let sizes = if production.result == Nonterminal::STATEMENT {
+            own
+        } else {
+            own & grammar.nonterminal(production.result).sizes
+        };
         (production.result, each(sizes).map(|size| Pattern::producing(machine, production, size)).collect())
     }
 
@@ -43,9 +53,14 @@ impl Pattern {
 
     fn reducing(machine: &Machine, id: Nonterminal, size: u8) -> Pattern {
         let grammar = &machine.grammar;
-        let inner = grammar.productions.iter().find(|production| production.result == id && !production.swapped);
+        let inner =
+            grammar.productions.iter().find(|production| production.result == id && !production.swapped);
         match inner.filter(|_| grammar.nonterminal(id).kind == Kind::Inner) {
-            Some(production) => Pattern::producing(machine, production, if production.sizes == 0 { size } else { production.sizes }),
+            Some(production) => Pattern::producing(
+                machine,
+                production,
+                if production.sizes == 0 { size } else { production.sizes },
+            ),
             None => Pattern { part: Part::Nonterminal(id), size, children: Vec::new() },
         }
     }
@@ -60,7 +75,12 @@ impl Pattern {
             Operator::Unary(_) | Operator::Binary(_) | Operator::Set(_) | Operator::Branch(_) => [size; 2],
             _ => [pointer; 2],
         };
-        let children = production.children.iter().zip(sizes).map(|(&id, size)| Pattern::reducing(machine, id, size)).collect();
+        let children = production
+            .children
+            .iter()
+            .zip(sizes)
+            .map(|(&id, size)| Pattern::reducing(machine, id, size))
+            .collect();
         let guard = production.guard.map(|guard| machine.grammar.guards[usize::from(guard)]);
         Pattern { part: Part::Operator(production.operator, guard), size, children }
     }

@@ -86,7 +86,8 @@ impl Storage {
     }
 
     fn declare(&mut self, name: &str, kind: Kind, sizes: u8, parts: &[u8]) {
-        let (holds, parts) = (parts.iter().fold(0, |holds, bit| holds | 1 << bit), leak(parts.iter().copied()));
+        let (holds, parts) =
+            (parts.iter().fold(0, |holds, bit| holds | 1 << bit), leak(parts.iter().copied()));
         self.nonterminals.push(NonterminalData { name: leak_str(name), kind, sizes, holds, parts });
     }
 

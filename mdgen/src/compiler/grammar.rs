@@ -103,7 +103,7 @@ impl<'a> Builder<'a> {
             rules: leak(self.rules),
             guards: leak(self.guards),
             accumulators: leak(self.storage.accumulators.iter().copied()),
-bank_is_memory: !self.convention.bank.is_empty() && self.storage.bank_class.is_none(),
+            bank_is_memory: !self.convention.bank.is_empty() && self.storage.bank_class.is_none(),
             symbols,
             peepholes: leak(peepholes),
         };

@@ -2,7 +2,7 @@
 
 use super::tiles::Root;
 use crate::code::{Emitter, TARGET};
-use crate::select::{Derivation, Operand, TileId, guarded};
+use crate::select::{Derivation, Operand, Order, TileId, guarded};
 use crate::target::{Error, Result};
 use smallvec::SmallVec;
 use tilecc_machine::grammar::{Action, Kind, Nonterminal, Operator, Rule};
@@ -83,14 +83,14 @@ impl Reducer<'_, '_> {
                 operands.push(self.reduce(tile, chain.from, keep, target, whole)?);
                 rule
             }
-            Derivation::Production { index, first } => {
+            Derivation::Production { index, order } => {
                 let rule = &grammar.rules
                     [usize::from(grammar.productions[usize::from(index)].rule.ok_or(Stuck::NoCover)?)];
                 if rule.action == Action::Join {
-                    return self.join(tile, index, first, keep, target);
+                    return self.join(tile, index, order, keep, target);
                 }
                 let target = below(self, rule);
-                self.gather(tile, (index, first), keep, (target, whole), &mut operands)?;
+                self.gather(tile, (index, order), keep, (target, whole), &mut operands)?;
                 rule
             }
         };
@@ -111,7 +111,7 @@ impl Reducer<'_, '_> {
     fn gather(
         &mut self,
         tile: TileId,
-        (production, first): (u16, Option<bool>),
+        (production, order): (u16, Order),
         keep: u8,
         (target, whole): (Option<Operand>, TileId),
         operands: &mut Operands,
@@ -122,14 +122,14 @@ impl Reducer<'_, '_> {
             operands.push(operand);
         }
         let mut gathered = [Operands::new(), Operands::new()];
-        for (index, child, keep) in self.order(tile, production.swapped, production.children, first, keep) {
+        for (index, child, keep) in self.order(tile, production.swapped, production.children, order, keep)? {
             let (id, into) = (production.children[index], &mut gathered[index]);
             match (
                 grammar.nonterminal(id).kind,
                 self.emitter.selector.choice(child, id, keep).ok_or(Stuck::NoCover)?.derivation,
             ) {
-                (Kind::Inner, Derivation::Production { index, first }) => {
-                    self.gather(child, (index, first), keep, (target, whole), into)?
+                (Kind::Inner, Derivation::Production { index, order }) => {
+                    self.gather(child, (index, order), keep, (target, whole), into)?
                 }
                 (Kind::Bank { owned: true } | Kind::Slot { owned: true }, _) => {
                     let fits = |target: &Operand| !matches!(*target, Operand::Slot { size, .. } if size != self.emitter.selector.tile(child).size);
@@ -143,27 +143,36 @@ impl Reducer<'_, '_> {
     }
 
     /// The children in the order that they are computed, each with the accumulators that it must keep.
+    /// One that is to be set aside is computed here, and its slot takes its place.
     fn order(
-        &self,
+        &mut self,
         tile: TileId,
         swapped: bool,
         children: &[Nonterminal],
-        first: Option<bool>,
+        order: Order,
         keep: u8,
-    ) -> SmallVec<[(usize, TileId, u8); 2]> {
+    ) -> std::result::Result<SmallVec<[(usize, TileId, u8); 2]>, Stuck> {
         let selector = &*self.emitter.selector;
         let child = |index: usize| selector.tile(tile).children[index ^ usize::from(swapped)];
         if children.len() < 2 {
-            return (0..children.len()).map(|index| (index, child(index), keep)).collect();
+            return Ok((0..children.len()).map(|index| (index, child(index), keep)).collect());
         }
-        let first =
-            usize::from(first.unwrap_or(selector.tile(child(1)).height > selector.tile(child(0)).height));
-        let holds = selector.grammar.nonterminal(children[first]).holds;
-        [
-            (first, child(first), keep | selector.reads(child(1 - first))),
-            (1 - first, child(1 - first), keep | holds),
-        ]
-        .into()
+        let first = usize::from(match order {
+            Order::Either => (selector.tile(child(1)).height > selector.tile(child(0)).height).into(),
+            Order::First(first) | Order::Aside(first) => first,
+        });
+        let holds = [0, 1].map(|index| selector.grammar.nonterminal(children[index]).holds);
+        let (early, late, size) = (child(first), child(1 - first), selector.tile(child(first)).size);
+        let early_keep = keep | selector.reads(late);
+        let Some(home) = selector
+            .nonterminal(Kind::Slot { owned: false }, size)
+            .filter(|_| matches!(order, Order::Aside(_)))
+        else {
+            return Ok([(first, early, early_keep), (1 - first, late, keep | holds[first])].into());
+        };
+        let slot = self.reduce(early, home, early_keep, None, early)?;
+        let slot = self.emitter.selector.variable(size, None, Some(home), slot);
+        Ok([(1 - first, late, keep), (first, slot, keep | holds[1 - first])].into())
     }
 
     /// Computes each half where it belongs. No half reads the other half of the target.
@@ -171,7 +180,7 @@ impl Reducer<'_, '_> {
         &mut self,
         tile: TileId,
         production: u16,
-        first: Option<bool>,
+        order: Order,
         keep: u8,
         target: Option<Operand>,
     ) -> std::result::Result<Operand, Stuck> {
@@ -186,11 +195,11 @@ impl Reducer<'_, '_> {
             offset: offset + if (index == 1) == big_endian { 0 } else { i64::from(size / 2) },
             size: size / 2,
         };
-        let order = self.order(tile, false, children, first, keep);
-        if self.reads(order[1].1, half(order[0].0)) {
-            return self.join(tile, production, first, keep, None);
+        let halves = self.order(tile, false, children, order, keep)?;
+        if self.reads(halves[1].1, half(halves[0].0)) {
+            return self.join(tile, production, order, keep, None);
         }
-        for (index, child, keep) in order {
+        for (index, child, keep) in halves {
             self.compute_in(child, children[index], keep, Some(half(index)), child)?;
         }
         Ok(whole)
@@ -269,7 +278,8 @@ fn overlap(x: Operand, y: Operand) -> bool {
 
 /// A jump to a label, which must leave every register as it is.
 pub fn jump(emitter: &mut Emitter, label: Value, items: &mut Vec<Item>) -> Result<()> {
-    let (size, keep) = (emitter.target.pointer.size(), (1 << emitter.selector.grammar.accumulators.len()) - 1);
+    let (size, keep) =
+        (emitter.target.pointer.size(), (1 << emitter.selector.grammar.accumulators.len()) - 1);
     let label = emitter.selector.global(size, label);
     let root = Root {
         tile: emitter.selector.node(Operator::Jump, size, &[label]),

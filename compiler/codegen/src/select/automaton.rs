@@ -5,7 +5,8 @@
 //! different sizes share states. A transition is worked out when it is first needed and then remembered.
 //!
 //! Children are computed one after the other, in the cheaper order. The first must keep the accumulators
-//! that the second reads, and the second those that hold the first.
+//! that the second reads, and the second those that hold the first. Failing that, one child is set aside in
+//! a slot and fetched after the other, so two children never compete for an accumulator in vain.
 
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
@@ -49,15 +50,24 @@ pub enum Derivation {
     /// A variable that is already there.
     Variable,
     Chain(u16),
-    /// `first` is the child of the production that must go first, or `None` if either may.
     Production {
         index: u16,
-        first: Option<bool>,
+        order: Order,
     },
+}
+
+/// The children are numbered as in the production.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Order {
+    Either,
+    First(u8),
+    /// This child is computed into a slot, and loaded after the other.
+    Aside(u8),
 }
 
 #[derive(Default, PartialEq, Eq, Hash)]
 struct State {
+    size: u8,
     reads: u8,
     /// For each nonterminal, where its choices start in `choices`.
     rows: Vec<u16>,
@@ -135,8 +145,14 @@ impl Automaton {
                 size
             }
             Key::Node { operator, size, first, second } => {
-                let children = [self.state(first), self.state(second.unwrap_or(first))];
-                state.reads = children[0].reads | children[1].reads;
+                let slots = [first, second.unwrap_or(first)].map(|child| {
+                    let size = self.state(child).size;
+                    let home = self.grammar.holding(Kind::Slot { owned: false }, size).next();
+                    self.transition(Key::Variable { size, accumulator: None, home }).0
+                });
+                let children = [(first, slots[0]), (second.unwrap_or(first), slots[1])]
+                    .map(|(child, slot)| (self.state(child), self.state(slot)));
+                state.reads = children[0].0.reads | children[1].0.reads;
                 self.match_productions(
                     &mut state,
                     operator,
@@ -147,6 +163,7 @@ impl Automaton {
                 size
             }
         };
+        state.size = size;
         self.close(&mut state, size);
 
         let base = state.choices.iter().map(|choice| choice.cost).min().unwrap_or(0);
@@ -163,20 +180,21 @@ impl Automaton {
         (id, base)
     }
 
+    /// With each child comes the state of a slot of its size.
     fn match_productions(
         &self,
         state: &mut State,
         operator: Operator,
         size: u8,
         guards: u128,
-        children: &[&State],
+        children: &[(&State, &State)],
     ) {
         for index in self.grammar.productions_of(operator) {
             let production = &self.grammar.productions[index];
             let child = |index: usize| children[index ^ usize::from(production.swapped)];
             if (production.sizes != 0 && production.sizes & size == 0)
                 || production.guard.is_some_and(|guard| guards >> guard & 1 == 0)
-                || production.children.iter().enumerate().any(|(index, &id)| child(index).row(id).is_none())
+                || production.children.iter().enumerate().any(|(index, &id)| child(index).0.row(id).is_none())
                 || !self.holds(production.result, size)
             {
                 continue;
@@ -185,8 +203,8 @@ impl Automaton {
                 continue;
             };
             for keep in (0..self.sets).filter(|keep| keep & clobbers == 0) {
-                let (below, first) = self.children_cost(production, child, keep);
-                let derivation = Derivation::Production { index: index as u16, first };
+                let (below, order) = self.children_cost(production, child, keep);
+                let derivation = Derivation::Production { index: index as u16, order };
                 state.offer(production.result, keep, self.sets, Choice { cost: below + cost, derivation });
             }
         }
@@ -195,22 +213,33 @@ impl Automaton {
     fn children_cost<'a>(
         &self,
         production: &Production,
-        child: impl Fn(usize) -> &'a State,
+        child: impl Fn(usize) -> (&'a State, &'a State),
         keep: u8,
-    ) -> (u32, Option<bool>) {
-        let cost = |index: usize, keep: u8| child(index).cost(production.children[index], keep);
-        let starting_with = |first: usize| {
-            let holds = self.grammar.nonterminal(production.children[first]).holds;
-            cost(first, keep | child(1 - first).reads) + cost(1 - first, keep | holds)
+    ) -> (u32, Order) {
+        let cost = |index: usize, keep: u8| child(index).0.cost(production.children[index], keep);
+        let holds = |index: usize| self.grammar.nonterminal(production.children[index]).holds;
+        if production.children.len() < 2 {
+            return (if production.children.is_empty() { 0 } else { cost(0, keep) }, Order::Either);
+        }
+        let in_turn = |first: usize| {
+            cost(first, keep | child(1 - first).0.reads) + cost(1 - first, keep | holds(first))
         };
-        match production.children.len() {
-            0 => (0, None),
-            1 => (cost(0, keep), None),
-            _ => {
-                let (forward, backward) = (starting_with(0), starting_with(1));
-                (forward.min(backward), (forward != backward).then_some(backward < forward))
+        let mut best = match (in_turn(0), in_turn(1)) {
+            (forward, backward) if forward == backward => (forward, Order::Either),
+            (forward, backward) => (forward.min(backward), Order::First((backward < forward).into())),
+        };
+        for first in (0..2).filter(|&first| holds(first) != 0) {
+            let (own, slot) = child(first);
+            let Some(home) = self.grammar.holding(Kind::Slot { owned: false }, own.size).next() else {
+                continue;
+            };
+            let aside = own.cost(home, keep | child(1 - first).0.reads) + cost(1 - first, keep);
+            let total = aside + slot.cost(production.children[first], keep | holds(1 - first));
+            if total < best.0 {
+                best = (total, Order::Aside(first as u8));
             }
         }
+        best
     }
 
     /// Applies the chain rules until none helps.

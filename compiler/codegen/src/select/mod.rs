@@ -6,7 +6,7 @@
 
 mod automaton;
 
-pub use automaton::{Choice, Derivation};
+pub use automaton::{Choice, Derivation, Order};
 
 use automaton::{Automaton, Key, StateId};
 use tilecc_machine::grammar::{Expr, Goal, Grammar, Kind, Nonterminal, Operator, Template};

@@ -55,9 +55,12 @@ impl Placer<'_, '_> {
             Action::Receive(..) => return Ok(()),
             &Action::Forget(variable) => {
                 self.layout.invalidate(variable);
-                if let Some(home) = self.layout.home(variable) {
-                    self.layout.entries[home] = Entry::Variable(variable);
+                // It needs a place all the same: a loop may bring a value back to it.
+                if self.layout.home(variable).is_none() {
+                    self.perform(Move::Pad(1))?;
                 }
+                let home = self.layout.home(variable).unwrap_or(self.layout.height() - 1);
+                self.layout.entries[home] = Entry::Variable(variable);
                 return Ok(());
             }
             &Action::Assign(variable, tree) => {

@@ -5,7 +5,7 @@ use std::io;
 use tilecc_machine::system::{Device, Region, RegionKind};
 
 /// How often a UART that may interrupt looks for input.
-const POLL_CYCLES: u64 = 2048;
+const POLL_CYCLES: u64 = 8192;
 
 /// A guest reads the line status before each write too, so only a run of reads is a wait for input.
 const READS_OF_A_WAIT: u8 = 4;

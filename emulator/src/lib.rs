@@ -1,10 +1,13 @@
 //! Runs programs by the meanings in a machine's description.
 //!
 //! The single-stepper in `step` is the reference: it runs each meaning as written, with every check.
+//! The tiers in `fast` give the same results sooner.
 //! A guest reaches the host only through `World`, and never the host's memory.
 
 mod devices;
+mod fast;
 mod host;
+mod mapping;
 mod media;
 mod memory;
 mod probe;
@@ -12,6 +15,7 @@ mod step;
 pub mod vectors;
 mod world;
 
+pub use fast::{Pace, Tier};
 pub use world::World;
 
 use devices::Devices;
@@ -36,6 +40,13 @@ pub struct Emulator<'w> {
     temps: Vec<u64>,
     /// The trap that the last step took.
     trapped: Option<step::Trap>,
+    /// Whether the last step did more than its instruction: it trapped, or took an interrupt.
+    was_diverted: bool,
+    /// How often a register has been written.
+    writes: u64,
+    wrote_table: bool,
+    /// Present if `registers` has a cache of pages for lifted code, which the steps fill.
+    page_cache: Option<fast::Model>,
     /// The end of the program's data, which a guest may move.
     program_break: u64,
 }
@@ -47,6 +58,16 @@ pub struct Counts {
     /// These two leave out the pushes and pops of an operand stack.
     pub loads: u64,
     pub stores: u64,
+}
+
+impl std::ops::AddAssign for Counts {
+    #[inline]
+    fn add_assign(&mut self, other: Counts) {
+        self.instructions += other.instructions;
+        self.cycles = self.cycles.wrapping_add(other.cycles);
+        self.loads += other.loads;
+        self.stores += other.stores;
+    }
 }
 
 /// Why a run ended.
@@ -113,6 +134,10 @@ impl<'w> Emulator<'w> {
             here: 0,
             temps: Vec::new(),
             trapped: None,
+            was_diverted: false,
+            writes: 0,
+            wrote_table: false,
+            page_cache: None,
             program_break: 0,
         }
     }
@@ -193,14 +218,11 @@ impl<'w> Emulator<'w> {
         Some(top)
     }
 
-    /// Runs until the program stops, or `counts.instructions` reaches `limit`.
-    pub fn run(&mut self, limit: u64) -> Stop {
-        while self.counts.instructions < limit {
-            if let Err(stop) = self.step() {
-                return stop;
-            }
-        }
-        Stop::StepLimit
+    /// A hash of the registers, tables and memory, for comparing two runs. It reads all the memory.
+    pub fn digest(&self) -> u64 {
+        use std::hash::BuildHasher;
+        let memory = &self.memory.bytes[..(self.memory.size + self.memory.code) as usize];
+        rustc_hash::FxBuildHasher.hash_one((self.registers(), &self.tables, memory))
     }
 
     pub fn register(&self, register: RegisterId) -> u64 {
@@ -209,7 +231,7 @@ impl<'w> Emulator<'w> {
 
     /// By `RegisterId`.
     pub fn registers(&self) -> &[u64] {
-        &self.registers
+        &self.registers[..self.machine.isa.registers.len()]
     }
 
     pub fn pc(&self) -> u64 {

@@ -1,11 +1,22 @@
 //! Physical memory: one host allocation, and what each address in it is.
 
 use crate::LoadError;
-use memmap2::{MmapMut, MmapOptions};
+use crate::mapping::Mapping;
+use std::ops::Range;
 use tilecc_machine::system::{Region, RegionKind, System};
 
+/// The room after the guest's bytes and after the code map, which lifted code may touch.
+const SPARE: usize = 4096;
+
 pub struct Memory {
-    pub bytes: MmapMut,
+    /// The guest's memory, and then the code map.
+    pub bytes: Mapping,
+    /// Where the map starts. It has a byte for each of the guest's, which is 1 if that has been lifted.
+    pub code_map: usize,
+    /// All of the map's ones lie in this range of offsets.
+    lifted: Range<usize>,
+    /// The offsets of lifted code that has been written to.
+    pub overwritten: Vec<usize>,
     /// The address of the first byte, and how many the guest can address from there.
     pub start: u64,
     pub size: u64,
@@ -30,12 +41,50 @@ pub enum Cell {
 
 impl Memory {
     fn new(start: u64, size: u64, code: u64, regions: &'static [Region]) -> Result<Memory, LoadError> {
-        let length = size.checked_add(code).and_then(|length| usize::try_from(length).ok());
-        let bytes = MmapOptions::new()
-            .len(length.ok_or(LoadError::Unaddressable(size))?)
-            .no_reserve_swap()
-            .map_anon()?;
-        Ok(Memory { bytes, start, size, code, regions, repeats: false, stack_floor: 0 })
+        let length = size
+            .checked_add(code)
+            .filter(|&length| length < 1 << 44)
+            .and_then(|length| usize::try_from(length).ok());
+        let code_map = (length.ok_or(LoadError::Unaddressable(size))? + SPARE).next_multiple_of(SPARE);
+        // Compiled code is a little shorter if the guest's addresses are the host's.
+        let bytes = Mapping::new(2 * code_map, if start >> 32 == 0 { 0 } else { start }, false)?;
+        Ok(Memory {
+            bytes,
+            code_map,
+            lifted: 0..0,
+            overwritten: Vec::new(),
+            start,
+            size,
+            code,
+            regions,
+            repeats: false,
+            stack_floor: 0,
+        })
+    }
+
+    pub fn mark_code(&mut self, range: Range<usize>) {
+        self.bytes[self.code_map..][range.clone()].fill(1);
+        let known = if self.lifted.is_empty() { &range } else { &self.lifted };
+        self.lifted = known.start.min(range.start)..known.end.max(range.end);
+    }
+
+    pub fn forget_code(&mut self) {
+        self.bytes[self.code_map..][std::mem::take(&mut self.lifted)].fill(0);
+    }
+
+    #[inline]
+    pub fn holds_code(&self, offset: usize, size: usize) -> bool {
+        let range = offset.max(self.lifted.start)..(offset + size).min(self.lifted.end);
+        self.bytes[self.code_map..].get(range).is_some_and(|marks| marks.contains(&1))
+    }
+
+    /// Bytes that are about to be written.
+    #[inline]
+    pub fn for_writing(&mut self, offset: usize, size: usize) -> &mut [u8] {
+        if self.holds_code(offset, size) {
+            self.overwritten.extend(offset..offset + size.min(8));
+        }
+        &mut self.bytes[offset..][..size]
     }
 
     pub fn hosted(system: &System, size: Option<u64>) -> Result<Memory, LoadError> {
@@ -79,7 +128,7 @@ impl Memory {
     pub fn slice(&mut self, is_code: bool, address: u64, size: u64) -> Option<&mut [u8]> {
         match self.cell(is_code, address, size) {
             _ if size == 0 => Some(&mut []),
-            Cell::Ram(offset) | Cell::Rom(offset) => Some(&mut self.bytes[offset..][..size as usize]),
+            Cell::Ram(offset) | Cell::Rom(offset) => Some(self.for_writing(offset, size as usize)),
             _ => None,
         }
     }

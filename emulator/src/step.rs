@@ -42,7 +42,7 @@ impl Emulator<'_> {
     pub fn step(&mut self) -> std::result::Result<(), Stop> {
         let system = &self.machine.system;
         let (cycles, pc) = (self.counts.cycles, self.pc());
-        (self.here, self.trapped) = (pc, None);
+        (self.here, self.trapped, self.was_diverted) = (pc, None, true);
         self.counts.instructions += 1;
         let outcome = self.instruction().inspect_err(|abort| {
             // The handler says what a trapped instruction costs.
@@ -75,10 +75,12 @@ impl Emulator<'_> {
     }
 
     fn take_interrupts(&mut self) -> Result<()> {
+        let writes = self.writes;
         if !self.hosted {
             self.devices.advance(self.counts.cycles, &mut self.world, &mut self.registers)?;
             self.routine(self.machine.system.on_step, &[])?;
         }
+        self.was_diverted = self.writes != writes;
         Ok(())
     }
 
@@ -138,16 +140,21 @@ impl Emulator<'_> {
     }
 
     #[inline]
-    pub(crate) fn cell(&mut self, space: u8, mut address: u64, size: u64, write: bool) -> Result<Cell> {
+    pub(crate) fn cell(&mut self, space: u8, address: u64, size: u64, write: bool) -> Result<Cell> {
+        let mut physical = address;
         let system = &self.machine.system;
         let translate = system.spaces[space as usize].translate;
         if !self.hosted && !translate.is_empty() {
-            address = self.routine(translate, &[address, write as u64]).map_err(|abort| match abort {
+            physical = self.routine(translate, &[address, write as u64]).map_err(|abort| match abort {
                 Abort::Trap(trap) => Abort::Trap(Trap { in_translation: true, ..trap }),
                 other => other,
             })?;
         }
-        Ok(self.memory.cell(space == system.code_space, address, size))
+        let cell = self.memory.cell(space == system.code_space, physical, size);
+        if let (Cell::Ram(offset) | Cell::Rom(offset), true) = (cell, self.page_cache.is_some()) {
+            self.cache_page(space, address, write, offset);
+        }
+        Ok(cell)
     }
 
     /// Whether an access is sure to lie in one page, and not to wrap around.
@@ -192,7 +199,7 @@ impl Emulator<'_> {
         if self.is_whole(space, address, size)
             && let Cell::Ram(at) = self.cell(space, address, size as u64, true)?
         {
-            put_number(&mut self.memory.bytes[at..][..size as usize], value, big_endian);
+            put_number(self.memory.for_writing(at, size as usize), value, big_endian);
             return Ok(());
         }
         let (mut bytes, wrap) = ([0; 8], mask(self.machine.system.spaces[space as usize].bits as u32));
@@ -200,7 +207,7 @@ impl Emulator<'_> {
         for (offset, &byte) in (0..).zip(&bytes[..size as usize]) {
             let address = address.wrapping_add(offset) & wrap;
             match self.cell(space, address, 1, true)? {
-                Cell::Ram(at) => self.memory.bytes[at] = byte,
+                Cell::Ram(at) => self.memory.for_writing(at, 1)[0] = byte,
                 Cell::Rom(_) => {}
                 Cell::Device(index, offset) => self.devices.write(index, offset, byte, &mut self.world)?,
                 Cell::Nothing => {
@@ -214,6 +221,7 @@ impl Emulator<'_> {
     #[inline]
     fn set(&mut self, register: RegisterId, value: u64) {
         self.registers[register.0 as usize] = value;
+        self.writes += 1;
     }
 
     pub(crate) fn routine(&mut self, meaning: Meaning, inputs: &[u64]) -> Result<u64> {
@@ -268,7 +276,8 @@ impl Emulator<'_> {
                     result = self.tables[table as usize][temp(index) as usize]
                 }
                 Micro::SetEntry { table, index, value } => {
-                    self.tables[table as usize][temp(index) as usize] = temp(value)
+                    self.tables[table as usize][temp(index) as usize] = temp(value);
+                    self.wrote_table = true;
                 }
                 Micro::Binary(operator, left, right) => result = operator.apply(temp(left), temp(right)),
                 Micro::Select(condition, yes, no) => {

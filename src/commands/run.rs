@@ -10,7 +10,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use tilecc_assembler::elf::SCRIPT;
 use tilecc_diagnostics::{Diagnostic, Place};
-use tilecc_emulator::{Emulator, Program, Segment, Stop, World};
+use tilecc_emulator::{Emulator, Pace, Program, Segment, Stop, Tier, World};
 use tilecc_linker::{Format, Image};
 use tilecc_machine::system::RegionKind;
 use tilecc_machine::{Environment, Machine};
@@ -170,7 +170,11 @@ pub fn execute(
     let mut cycles = FxHashMap::default();
     let stop = match options.trace || options.profile {
         true => watch(machine, &mut emulator, &with_symbols(image), options, &mut cycles),
-        false => emulator.run(limit),
+        false => emulator.run(Pace {
+            tier: if options.interpret { Tier::Interpret } else { Tier::Compile },
+            limit: options.max_steps,
+            counts: options.stats,
+        }),
     };
     let stop = emulator
         .world

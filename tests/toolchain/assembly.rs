@@ -2,11 +2,13 @@
 
 use tilecc::commands::run::{RunOptions, start};
 use tilecc_assembler::{Object, assemble};
-use tilecc_emulator::{Stop, World};
+use tilecc_emulator::{Pace, Stop, Tier, World};
 use tilecc_linker::{Format, Image, Input, Options, archive, link, read_rom};
 use tilecc_machine::Environment::{self, Bare, Hosted};
 use tilecc_machine::Machine;
 use tilecc_syntax::{parse, print};
+
+const PACE: Pace = Pace { tier: Tier::Compile, limit: Some(10_000_000), counts: false };
 
 fn machine(name: &str) -> &'static Machine {
     tilecc_targets::find(name).unwrap()
@@ -49,7 +51,7 @@ fn run(machine: &'static Machine, image: &Image, input: &str) -> (Stop, String) 
     let world = World::new(input.as_bytes(), &mut output, std::io::sink());
     let mut emulator =
         start(machine, image, &RunOptions::default(), &["test".into(), "word".into()], world).unwrap();
-    let stop = emulator.run(10_000_000);
+    let stop = emulator.run(PACE);
     drop(emulator);
     (stop, String::from_utf8(output).unwrap())
 }
@@ -61,7 +63,7 @@ fn stack_after(text: &str) -> Vec<i64> {
         build(machine, Hosted, &format!("EXPORT __start_blocks __start_blocks: set_sp! &2 {text} exit"));
     let world = World::new(std::io::empty(), std::io::sink(), std::io::sink());
     let mut emulator = start(machine, &image, &RunOptions::default(), &[], world).unwrap();
-    assert!(matches!(emulator.run(1_000_000), Stop::Exit(_)), "{text}");
+    assert!(matches!(emulator.run(PACE), Stop::Exit(_)), "{text}");
     emulator.operand_stack(100).into_iter().map(|slot| slot as i64).collect()
 }
 

@@ -8,6 +8,7 @@ mod programs;
 mod random;
 mod runtime_index;
 mod suite;
+mod tiers;
 
 use std::process::Command;
 

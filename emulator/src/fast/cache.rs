@@ -1,0 +1,138 @@
+//! The blocks that have been lifted in one mode, and what has been learnt by running them.
+//!
+//! Blocks fall into groups that follow the guest's functions: the target of a call starts a group, and
+//! any other block joins that of the block that leads to it.
+
+use super::interpret::{Program, prepare};
+use super::ir::{Arg, Code, End};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::sync::Arc;
+
+pub type BlockId = u32;
+
+pub const UNLINKED: BlockId = BlockId::MAX;
+
+/// A jump that goes to more places than this is not treated as a `switch`.
+const MOST_TARGETS: usize = 1024;
+
+pub struct Block {
+    pub code: Arc<Code>,
+    pub program: Program,
+    /// For each end, the address that it last went to and the block there.
+    pub links: [(u64, BlockId); 2],
+    pub runs: u32,
+    /// The address of a compiled function that can start here, or 0.
+    pub native: u64,
+    pub group: u32,
+    /// Runs often start here: at a loop's head, or after a single step.
+    pub is_entry: bool,
+    /// Where a computed jump has gone, other than back to a caller.
+    pub targets: Vec<BlockId>,
+}
+
+#[derive(Default)]
+#[cfg_attr(not(feature = "jit"), allow(dead_code))]
+pub struct Group {
+    pub root: BlockId,
+    pub members: Vec<BlockId>,
+    /// Instructions: in all its blocks, and interpreted since it was last compiled.
+    pub size: u64,
+    pub heat: u64,
+    pub is_compiling: bool,
+}
+
+#[derive(Default)]
+pub struct Cache {
+    pub blocks: Vec<Block>,
+    pub groups: Vec<Group>,
+    index: FxHashMap<u64, BlockId>,
+    /// The groups that await blocks at these addresses.
+    expected: FxHashMap<u64, u32>,
+    return_addresses: FxHashSet<u64>,
+    /// For each page of code that goes through translation: an address in it, and its offset in memory.
+    pub pages: FxHashMap<u64, (u64, usize)>,
+    #[cfg(feature = "jit")]
+    pub links: super::native::Links,
+}
+
+/// How control came to an address.
+#[derive(Clone, Copy)]
+pub enum Origin {
+    Unknown,
+    /// From one of a block's ends.
+    End(BlockId, usize),
+    /// Through single steps that started in a block.
+    Steps(BlockId),
+}
+
+impl Cache {
+    pub fn find(&self, address: u64) -> Option<BlockId> {
+        self.index.get(&address).copied()
+    }
+
+    pub fn add(&mut self, code: Code, origin: Origin) -> BlockId {
+        let (id, address) = (self.blocks.len() as BlockId, code.address);
+        let inherited = match origin {
+            Origin::End(from, _) if self.blocks[from as usize].code.returns_to.is_some() => None,
+            Origin::End(from, _) | Origin::Steps(from) => {
+                self.expected.remove(&address).or(Some(self.blocks[from as usize].group))
+            }
+            Origin::Unknown => self.expected.remove(&address),
+        };
+        let group = inherited.unwrap_or_else(|| self.new_group(id));
+        self.groups[group as usize].members.push(id);
+        self.groups[group as usize].size += code.counts.instructions;
+        code.successors().for_each(|successor| _ = self.expected.entry(successor).or_insert(group));
+        self.return_addresses.extend(code.returns_to);
+        self.index.insert(address, id);
+        let (program, code) = (prepare(&code), Arc::new(code));
+        self.blocks.push(Block {
+            code,
+            program,
+            links: [(0, UNLINKED); 2],
+            runs: 0,
+            native: 0,
+            group,
+            is_entry: false,
+            targets: Vec::new(),
+        });
+        id
+    }
+
+    fn new_group(&mut self, root: BlockId) -> u32 {
+        self.groups.push(Group { root, ..Group::default() });
+        self.groups.len() as u32 - 1
+    }
+
+    /// Learns from control's arrival at a block.
+    pub fn link(&mut self, origin: Origin, to: BlockId) {
+        let (address, group) = (self.blocks[to as usize].code.address, self.blocks[to as usize].group);
+        let Origin::End(from, end) = origin else {
+            self.blocks[to as usize].is_entry |= matches!(origin, Origin::Steps(_));
+            return;
+        };
+        let source = &mut self.blocks[from as usize];
+        source.links[end] = (address, to);
+        match (source.code.returns_to, source.code.end) {
+            (Some(_), _) if self.groups[group as usize].root != to => {
+                let size = self.groups[group as usize].size;
+                let own = self.new_group(to);
+                self.groups[own as usize].size = size;
+                self.blocks[to as usize].group = own;
+            }
+            (Some(_), _) => {}
+            (None, End::Jump(Arg::Node(_))) => {
+                if !self.return_addresses.contains(&address)
+                    && source.targets.len() < MOST_TARGETS
+                    && !source.targets.contains(&to)
+                {
+                    source.targets.push(to);
+                }
+            }
+            (None, _) => {
+                let goes_back = address <= source.code.address;
+                self.blocks[to as usize].is_entry |= goes_back;
+            }
+        }
+    }
+}

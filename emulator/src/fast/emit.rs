@@ -1,0 +1,693 @@
+//! From a region to host code, through Cranelift.
+//!
+//! Only two values flow from block to block: the frame, which is the anchor as a host pointer, and the
+//! fuel. Guest registers stay in memory. Every host address is a constant, so the code needs no linking.
+//! The lifter has done the optimizing, and Cranelift only selects instructions and registers.
+
+use super::ir::{Anchor, Arg, End, Node, Op, Place};
+use super::model::{self, Model};
+use super::native::{
+    CHECK_FAILED, FRAME, FUEL, INDIRECT_CALLS, LEAVING, NEEDS_STEP, NO_REASON, REASON, TOO_DEEP,
+    UNKNOWN_TARGET,
+};
+use super::region::{Plan, Region};
+use cranelift_codegen::Context;
+use cranelift_codegen::cursor::{Cursor, FuncCursor};
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::{I8, I16, I32, I64};
+use cranelift_codegen::ir::{
+    AbiParam, Block, BlockArg, InstBuilder, JumpTableData, MemFlagsData, SigRef, Signature, Type, Value,
+};
+use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
+use cranelift_codegen::settings::{self, Configurable};
+use tilecc_machine::meaning::{Binary, mask};
+
+const FLAGS: MemFlagsData = MemFlagsData::new().with_notrap();
+
+/// Up to so many entries are found by comparing, and more by a table of at most this length.
+const FEW_ENTRIES: usize = 4;
+const LONGEST_TABLE: u64 = 1 << 24;
+
+/// Host addresses, and what the code has to keep track of.
+pub struct Settings {
+    pub model: Model,
+    pub memory: u64,
+    pub code_map: u64,
+    pub registers: u64,
+    pub indirect: u64,
+    pub runner: u64,
+    pub resume: u64,
+    pub after_miss: u64,
+    pub stack_limit: u64,
+    pub checks_fuel: bool,
+    pub counts_cycles: bool,
+    pub counts_accesses: bool,
+}
+
+pub struct Function {
+    pub bytes: Vec<u8>,
+    /// Data whose address is in the code.
+    pub table: Box<[u16]>,
+}
+
+pub struct Compiler {
+    isa: OwnedTargetIsa,
+    context: Context,
+}
+
+fn signature(convention: CallConv, parameters: usize, results: usize) -> Signature {
+    let words = |count| vec![AbiParam::new(I64); count];
+    Signature { params: words(parameters), returns: words(results), call_conv: convention }
+}
+
+impl Compiler {
+    pub fn new() -> Option<Compiler> {
+        let mut flags = settings::builder();
+        flags.set("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }).ok()?;
+        flags.set("unwind_info", "false").ok()?;
+        let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
+        Some(Compiler { isa, context: Context::new() })
+    }
+
+    fn compile(
+        &mut self,
+        settings: &Settings,
+        own: Signature,
+        body: impl FnOnce(&mut Builder, &[Value]) -> Box<[u16]>,
+    ) -> Option<Function> {
+        self.context.clear();
+        let (function, count) = (&mut self.context.func, own.params.len());
+        function.signature = own;
+        let guest = function.import_signature(signature(CallConv::Tail, 3, 3));
+        let mut builder = Builder { at: FuncCursor::new(function), settings, guest };
+        let first = builder.block(count);
+        builder.start(first);
+        let parameters = builder.at.func.dfg.block_params(first).to_vec();
+        let table = body(&mut builder, &parameters);
+        let compiled = self.context.compile(&*self.isa, &mut Default::default());
+        debug_assert!(compiled.is_ok(), "{:?}", compiled.err());
+        let compiled = compiled.ok().filter(|compiled| compiled.buffer.relocs().is_empty())?;
+        Some(Function { bytes: compiled.code_buffer().into(), table })
+    }
+
+    /// The way in from Rust; the function that has no entries; and the way to `resume`.
+    pub fn helpers(&mut self, settings: &Settings) -> Option<[Function; 3]> {
+        let host = self.isa.default_call_conv();
+        let enter = self.compile(settings, signature(host, 3, 1), |builder, parameters| {
+            let [frame, fuel] = builder.load_state();
+            let [pc, frame, fuel] = builder.call(builder.guest, parameters[0], &[parameters[1], frame, fuel]);
+            builder.store_state([frame, fuel]);
+            builder.at.ins().return_(&[pc]);
+            Box::default()
+        });
+        let identity = self.compile(settings, signature(CallConv::Tail, 3, 3), |builder, parameters| {
+            builder.at.ins().return_(parameters);
+            Box::default()
+        });
+        let after_miss = self.compile(settings, signature(CallConv::Tail, 4, 3), |builder, parameters| {
+            builder.store_state([parameters[1], parameters[2]]);
+            let callback = builder.at.func.import_signature(signature(host, 3, 1));
+            let (resume, runner) = (builder.number(settings.resume), builder.number(settings.runner));
+            let [pc] = builder.call(callback, resume, &[runner, parameters[0], parameters[3]]);
+            let [frame, fuel] = builder.load_state();
+            builder.at.ins().return_(&[pc, frame, fuel]);
+            Box::default()
+        });
+        Some([enter?, identity?, after_miss?])
+    }
+
+    pub fn region(&mut self, region: &Region, settings: &Settings) -> Option<Function> {
+        self.compile(settings, signature(CallConv::Tail, 3, 3), |builder, parameters| {
+            let bodies = region.members.iter().map(|_| builder.block(2)).collect();
+            let (checks, shared) =
+                (vec![None; region.members.len()], [builder.block(4), builder.block(3), builder.block(3)]);
+            let after_miss = builder.at.func.import_signature(signature(CallConv::Tail, 4, 3));
+            let [dispatch, leave, finish] = shared;
+            Emitter {
+                builder,
+                region,
+                plan: region.plan(),
+                bodies,
+                checks,
+                dispatch,
+                leave,
+                finish,
+                after_miss,
+            }
+            .function(parameters)
+        })
+    }
+}
+
+/// The frame and the fuel.
+type State = [Value; 2];
+
+struct Builder<'a> {
+    at: FuncCursor<'a>,
+    settings: &'a Settings,
+    guest: SigRef,
+}
+
+fn arguments(values: &[Value]) -> Vec<BlockArg> {
+    values.iter().map(|&value| value.into()).collect()
+}
+
+impl Builder<'_> {
+    fn block(&mut self, parameters: usize) -> Block {
+        let block = self.at.func.dfg.make_block();
+        (0..parameters).for_each(|_| _ = self.at.func.dfg.append_block_param(block, I64));
+        block
+    }
+
+    fn start(&mut self, block: Block) {
+        self.at.func.layout.append_block(block);
+        self.at.goto_bottom(block);
+    }
+
+    fn start_with<const N: usize>(&mut self, block: Block) -> [Value; N] {
+        self.start(block);
+        std::array::from_fn(|index| self.at.func.dfg.block_params(block)[index])
+    }
+
+    /// Fills a new block that is seldom run, and comes back.
+    fn cold(&mut self, body: impl FnOnce(&mut Self)) -> Block {
+        let (block, position) = (self.block(0), self.at.position());
+        self.start(block);
+        self.at.func.layout.set_cold(block);
+        body(self);
+        self.at.set_position(position);
+        block
+    }
+
+    fn jump(&mut self, to: Block, values: &[Value]) {
+        self.at.ins().jump(to, &arguments(values));
+    }
+
+    /// Goes on in a new block if the condition is zero.
+    fn jump_if(&mut self, condition: Value, to: Block, values: &[Value]) {
+        let next = self.block(0);
+        self.at.ins().brif(condition, to, &arguments(values), next, &[]);
+        self.start(next);
+    }
+
+    fn number(&mut self, number: u64) -> Value {
+        self.at.ins().iconst(I64, number as i64)
+    }
+
+    fn add(&mut self, value: Value, number: u64) -> Value {
+        if number == 0 { value } else { self.at.ins().iadd_imm_s(value, number as i64) }
+    }
+
+    fn compare(&mut self, condition: IntCC, value: Value, number: u64) -> Value {
+        self.at.ins().icmp_imm_s(condition, value, number as i64)
+    }
+
+    fn call<const N: usize>(&mut self, signature: SigRef, callee: Value, values: &[Value]) -> [Value; N] {
+        let call = self.at.ins().call_indirect(signature, callee, values);
+        std::array::from_fn(|index| self.at.func.dfg.inst_results(call)[index])
+    }
+
+    fn word(&mut self, word: u32) -> Value {
+        self.number(self.settings.registers + 8 * self.settings.model.extra(word) as u64)
+    }
+
+    fn store_word(&mut self, word: u32, value: Value) {
+        let address = self.word(word);
+        self.at.ins().store(FLAGS, value, address, 0);
+    }
+
+    fn load_state(&mut self) -> State {
+        [FRAME, FUEL].map(|word| {
+            let address = self.word(word);
+            self.at.ins().load(I64, FLAGS, address, 0)
+        })
+    }
+
+    fn store_state(&mut self, [frame, fuel]: State) {
+        self.store_word(FRAME, frame);
+        self.store_word(FUEL, fuel);
+    }
+
+    /// What to add to a guest's address to get the host's.
+    fn bias(&self) -> u64 {
+        self.settings.memory.wrapping_sub(self.settings.model.start)
+    }
+}
+
+struct Emitter<'a, 'b> {
+    builder: &'b mut Builder<'a>,
+    region: &'b Region,
+    plan: Plan,
+    /// For each member: its code, and the checks of its frame and fuel that lead there. Both take a `State`.
+    bodies: Vec<Block>,
+    checks: Vec<Option<Block>>,
+    /// Takes a guest address, a `State`, and the reason to give if the address is no entry.
+    dispatch: Block,
+    /// Takes a reason and a `State`.
+    leave: Block,
+    /// Takes a guest address and a `State`, and returns them.
+    finish: Block,
+    after_miss: SigRef,
+}
+
+impl Emitter<'_, '_> {
+    fn function(mut self, parameters: &[Value]) -> Box<[u16]> {
+        let &[pc, frame, fuel] = parameters else { return Box::default() };
+        if self.region.members.iter().any(|member| member.code.returns_to.is_some()) {
+            let (leave, builder) = (self.leave, &mut *self.builder);
+            let too_deep = builder.cold(|builder| {
+                let register = builder
+                    .number(builder.settings.registers + 8 * builder.settings.model.machine.isa.pc.0 as u64);
+                builder.at.ins().store(FLAGS, pc, register, 0);
+                let reason = builder.number(TOO_DEEP);
+                builder.jump(leave, &[reason, frame, fuel]);
+            });
+            let pointer = builder.at.ins().get_stack_pointer(I64);
+            let is_deep = builder.compare(IntCC::UnsignedLessThan, pointer, builder.settings.stack_limit);
+            builder.jump_if(is_deep, too_deep, &[]);
+        }
+        let (root, dispatch) = (self.checked(0), self.dispatch);
+        let elsewhere = self.builder.cold(|builder| {
+            let reason = builder.number(NO_REASON);
+            builder.jump(dispatch, &[pc, frame, fuel, reason]);
+        });
+        let is_root = self.builder.compare(IntCC::Equal, pc, self.region.members[0].code.address);
+        self.builder.at.ins().brif(is_root, root, &arguments(&[frame, fuel]), elsewhere, &[]);
+
+        (0..self.bodies.len()).for_each(|member| self.body(member));
+        let table = self.dispatcher();
+        (0..self.bodies.len()).for_each(|member| self.check(member));
+        let builder = &mut *self.builder;
+        let [reason, frame, fuel] = builder.start_with(self.leave);
+        builder.at.func.layout.set_cold(self.leave);
+        builder.store_word(REASON, reason);
+        let leaving = builder.number(LEAVING);
+        builder.jump(self.finish, &[leaving, frame, fuel]);
+        let results: [Value; 3] = builder.start_with(self.finish);
+        builder.at.ins().return_(&results);
+        table
+    }
+
+    fn checked(&mut self, member: usize) -> Block {
+        if self.plan.frame(member).is_none() && !self.builder.settings.checks_fuel {
+            return self.bodies[member];
+        }
+        *self.checks[member].get_or_insert_with(|| self.builder.block(2))
+    }
+
+    fn reason(&self, member: usize, kind: u64) -> u64 {
+        (self.region.members[member].id as u64) << 16 | kind
+    }
+
+    fn exit(&mut self, member: usize, kind: u64, [frame, fuel]: State) -> Block {
+        let (reason, leave) = (self.reason(member, kind), self.leave);
+        self.builder.cold(|builder| {
+            let reason = builder.number(reason);
+            builder.jump(leave, &[reason, frame, fuel]);
+        })
+    }
+
+    fn check(&mut self, member: usize) {
+        let Some(block) = self.checks[member] else { return };
+        let state @ [frame, fuel] = self.builder.start_with(block);
+        let failed = self.exit(member, CHECK_FAILED, state);
+        let (settings, builder) = (self.builder.settings, &mut *self.builder);
+        if settings.checks_fuel {
+            let is_short = builder.compare(IntCC::UnsignedLessThan, fuel, self.plan.fuel[member]);
+            builder.jump_if(is_short, failed, &[]);
+        }
+        let Some((low, high)) = self.plan.frame(member) else {
+            return builder.jump(self.bodies[member], &state);
+        };
+        let Model { floor, size, .. } = settings.model;
+        let above_floor = builder.add(frame, (low as u64).wrapping_sub(settings.memory + floor));
+        let is_sound = builder.compare(
+            IntCC::UnsignedLessThan,
+            above_floor,
+            (size - floor + 1).saturating_sub((high - low) as u64),
+        );
+        builder.at.ins().brif(is_sound, self.bodies[member], &arguments(&state), failed, &[]);
+    }
+
+    fn dispatcher(&mut self) -> Box<[u16]> {
+        let [pc, frame, fuel, reason] = self.builder.start_with(self.dispatch);
+        let members = self.region.members.iter().enumerate().filter(|(_, member)| member.is_entry);
+        let entries: Vec<_> =
+            members.map(|(index, member)| (member.code.address, self.checked(index))).collect();
+        let (finish, builder) = (self.finish, &mut *self.builder);
+        let missed = builder.cold(|builder| {
+            builder.store_word(REASON, reason);
+            builder.jump(finish, &[pc, frame, fuel]);
+        });
+        let addresses = entries.iter().map(|entry| entry.0);
+        let (first, last) = (addresses.clone().min().unwrap_or(0), addresses.max().unwrap_or(0));
+        if entries.len() <= FEW_ENTRIES || last - first >= LONGEST_TABLE {
+            for (address, block) in entries {
+                let is_it = builder.compare(IntCC::Equal, pc, address);
+                builder.jump_if(is_it, block, &[frame, fuel]);
+            }
+            builder.jump(missed, &[]);
+            return Box::default();
+        }
+        let mut table = vec![0; (last - first + 1) as usize].into_boxed_slice();
+        let mut calls = vec![builder.at.func.dfg.block_call(missed, &[])];
+        for (address, block) in entries {
+            table[(address - first) as usize] = calls.len() as u16;
+            calls.push(builder.at.func.dfg.block_call(block, &arguments(&[frame, fuel])));
+        }
+        let offset = builder.add(pc, first.wrapping_neg());
+        let is_outside = builder.compare(IntCC::UnsignedGreaterThan, offset, last - first);
+        builder.jump_if(is_outside, missed, &[]);
+        let (start, doubled) = (
+            builder.number(table.as_ptr().expose_provenance() as u64),
+            builder.at.ins().ishl_imm_u(offset, 1),
+        );
+        let address = builder.at.ins().iadd(start, doubled);
+        let index = builder.at.ins().uload16(I32, FLAGS, address, 0);
+        let default = builder.at.func.dfg.block_call(missed, &[]);
+        let jumps = builder.at.func.create_jump_table(JumpTableData::new(default, &calls));
+        builder.at.ins().br_table(index, jumps);
+        table
+    }
+
+    /// The block that continues at a known address, and its arguments.
+    fn way_to(&mut self, from: usize, address: u64, state @ [frame, fuel]: State) -> (Block, Vec<BlockArg>) {
+        let (region, finish) = (self.region, self.finish);
+        let Some(to) = region.find(address) else {
+            let block = self.builder.cold(|builder| {
+                let pc = builder.number(address);
+                builder.jump(finish, &[pc, frame, fuel]);
+            });
+            return (block, Vec::new());
+        };
+        let needs_fuel = self.builder.settings.checks_fuel && region.goes_back(from, to);
+        let is_covered = region.members[from].code.returns_to.is_none()
+            && self.plan.keeps_frame(region, from, to)
+            && !needs_fuel;
+        (if is_covered { self.bodies[to] } else { self.checked(to) }, arguments(&state))
+    }
+
+    fn body(&mut self, member: usize) {
+        let (region, settings) = (self.region, self.builder.settings);
+        let code = &*region.members[member].code;
+        let state @ [frame, fuel] = self.builder.start_with(self.bodies[member]);
+        let mut values = Values { ops: &code.ops, done: vec![None; code.ops.len()], frame, registers: None };
+        let mut exits = vec![None; code.exits.len()];
+        for (index, live) in self.plan.live(region, member).into_iter().enumerate() {
+            if let Some((fails, exit)) = live.then(|| values.emit(self.builder, index)).flatten() {
+                let block =
+                    *exits[exit as usize].get_or_insert_with(|| self.exit(member, exit as u64, state));
+                self.builder.jump_if(fails, block, &[]);
+            }
+        }
+
+        let builder = &mut *self.builder;
+        let counted = [
+            (model::CYCLES, code.counts.cycles, settings.counts_cycles && !settings.model.is_uniform),
+            (model::LOADS, code.counts.loads, settings.counts_accesses),
+            (model::STORES, code.counts.stores, settings.counts_accesses),
+        ];
+        for (word, amount, _) in
+            counted.into_iter().filter(|&(_, amount, is_wanted)| is_wanted && amount != 0)
+        {
+            let (registers, offset) = (values.registers(builder), 8 * settings.model.extra(word) as i32);
+            let old = builder.at.ins().load(I64, MemFlagsData::trusted(), registers, offset);
+            let new = builder.add(old, amount);
+            builder.at.ins().store(MemFlagsData::trusted(), new, registers, offset);
+        }
+        let fuel = if settings.counts_cycles {
+            builder.add(fuel, code.counts.instructions.wrapping_neg())
+        } else {
+            fuel
+        };
+        let frame = match code.anchor {
+            Anchor::MovesBy(distance) => builder.add(frame, distance as u64),
+            Anchor::Becomes(anchor) => {
+                let anchor = values.get(builder, anchor);
+                builder.add(anchor, builder.bias())
+            }
+        };
+        let state = [frame, fuel];
+        match (code.end, code.returns_to) {
+            (End::Step(_), _) => {
+                let exit = self.exit(member, NEEDS_STEP, state);
+                self.builder.jump(exit, &[]);
+            }
+            (End::Branch(condition, targets), _) => {
+                let condition = values.condition(builder, condition);
+                let [yes, no] = targets.map(|address| self.way_to(member, address, state));
+                self.builder.at.ins().brif(condition, yes.0, &yes.1, no.0, &no.1);
+            }
+            (End::Jump(target), Some(next)) => {
+                let target = values.get(builder, target);
+                self.call(member, target, next, state);
+            }
+            (End::Jump(Arg::Number(address)), None) => {
+                let (block, values) = self.way_to(member, address, state);
+                self.builder.at.ins().jump(block, &values);
+            }
+            (End::Jump(target), None) if region.members[member].switches => {
+                let (target, reason) = (values.get(builder, target), self.reason(member, UNKNOWN_TARGET));
+                let reason = self.builder.number(reason);
+                self.builder.jump(self.dispatch, &[target, frame, fuel, reason]);
+            }
+            (End::Jump(target), None) => {
+                let target = values.get(builder, target);
+                builder.at.ins().return_(&[target, frame, fuel]);
+            }
+        }
+    }
+
+    fn call(&mut self, member: usize, target: Value, next: u64, [frame, fuel]: State) {
+        let (builder, finish, after_miss) = (&mut *self.builder, self.finish, self.after_miss);
+        let cell = match self.region.members[member].callee {
+            0 => {
+                let index = builder.at.ins().band_imm_u(target, INDIRECT_CALLS as i64 - 1);
+                let offset = builder.at.ins().ishl_imm_u(index, 3);
+                builder.add(offset, builder.settings.indirect)
+            }
+            cell => builder.number(cell),
+        };
+        let callee = builder.at.ins().load(I64, FLAGS, cell, 0);
+        let [pc, frame, fuel] = builder.call(builder.guest, callee, &[target, frame, fuel]);
+        let returned = builder.block(2);
+        let missed = builder.cold(|builder| {
+            let (helper, awaited) = (builder.number(builder.settings.after_miss), builder.number(next));
+            let results @ [pc, frame, fuel] = builder.call(after_miss, helper, &[pc, frame, fuel, awaited]);
+            let is_leaving = builder.compare(IntCC::Equal, pc, LEAVING);
+            builder.at.ins().brif(
+                is_leaving,
+                finish,
+                &arguments(&results),
+                returned,
+                &arguments(&[frame, fuel]),
+            );
+        });
+        let is_back = builder.compare(IntCC::Equal, pc, next);
+        builder.at.ins().brif(is_back, returned, &arguments(&[frame, fuel]), missed, &[]);
+        let state = builder.start_with(returned);
+        let (block, values) = self.way_to(member, next, state);
+        self.builder.at.ins().jump(block, &values);
+    }
+}
+
+/// The host values of one block's operations.
+struct Values<'a> {
+    ops: &'a [Op],
+    done: Vec<Option<Value>>,
+    frame: Value,
+    registers: Option<Value>,
+}
+
+fn type_of(size: u8) -> Type {
+    [I8, I16, I32, I64][size.ilog2() as usize]
+}
+
+impl Values<'_> {
+    fn registers(&mut self, builder: &mut Builder) -> Value {
+        *self.registers.get_or_insert_with(|| builder.number(builder.settings.registers))
+    }
+
+    fn node(&self, node: Node) -> Value {
+        self.done[node as usize].expect("what a live operation uses is live")
+    }
+
+    fn get(&self, builder: &mut Builder, arg: Arg) -> Value {
+        match arg {
+            Arg::Number(number) => builder.number(number),
+            Arg::Node(node) => self.node(node),
+        }
+    }
+
+    /// A value to branch on, which lets the host use its flags.
+    fn condition(&self, builder: &mut Builder, node: Node) -> Value {
+        match self.ops[node as usize] {
+            Op::Binary(operator @ (Binary::Equal | Binary::Less | Binary::SignedLess), left, right) => {
+                self.compare(builder, operator, left, right)
+            }
+            _ => self.node(node),
+        }
+    }
+
+    fn compare(&self, builder: &mut Builder, operator: Binary, left: Arg, right: Arg) -> Value {
+        let condition = match operator {
+            Binary::Equal => IntCC::Equal,
+            Binary::Less => IntCC::UnsignedLessThan,
+            _ => IntCC::SignedLessThan,
+        };
+        let (left, right) = (self.get(builder, left), self.get(builder, right));
+        builder.at.ins().icmp(condition, left, right)
+    }
+
+    /// The host address of a place, plus `beyond`.
+    fn address(&self, builder: &mut Builder, at: Place, beyond: u64) -> (Value, i32) {
+        let start = builder.settings.memory + beyond;
+        let (base, constant) = match at {
+            Place::Frame(distance) => return (self.frame, distance),
+            Place::Fixed(offset) => return (builder.number(start + offset), 0),
+            // Going by the unchecked value takes the check out of the chain of dependent instructions.
+            Place::Offset(node) if let Op::Bound { value, addend, .. } = self.ops[node as usize] => {
+                (value, start.wrapping_add(addend))
+            }
+            Place::Offset(node) => (node, start),
+        };
+        i32::try_from(constant as i64)
+            .map_or_else(|_| (builder.add(self.node(base), constant), 0), |near| (self.node(base), near))
+    }
+
+    /// For a guard, returns what is true when it fails, and its exit.
+    fn emit(&mut self, builder: &mut Builder, index: usize) -> Option<(Value, u16)> {
+        let swaps = builder.settings.model.machine.layout.big_endian;
+        let mut guard = None;
+        let value = match self.ops[index] {
+            Op::Anchor => builder.add(self.frame, builder.bias().wrapping_neg()),
+            Op::Get(register) => {
+                let registers = self.registers(builder);
+                builder.at.ins().load(I64, FLAGS, registers, 8 * register as i32)
+            }
+            Op::GetAt { first, index } => {
+                let (registers, offset) =
+                    (self.registers(builder), builder.at.ins().ishl_imm_u(self.node(index), 3));
+                let address = builder.at.ins().iadd(registers, offset);
+                builder.at.ins().load(I64, FLAGS, address, 8 * first as i32)
+            }
+            Op::Set(register, value) => {
+                let (registers, value) = (self.registers(builder), self.get(builder, value));
+                builder.at.ins().store(FLAGS, value, registers, 8 * register as i32);
+                return None;
+            }
+            Op::Binary(operator, left, right) => self.binary(builder, operator, left, right),
+            Op::Select(condition, yes, no) => {
+                let (yes, no, condition) =
+                    (self.get(builder, yes), self.get(builder, no), self.condition(builder, condition));
+                builder.at.ins().select(condition, yes, no)
+            }
+            Op::Load { size, at } => {
+                let (base, offset) = self.address(builder, at, 0);
+                let value = builder.at.ins().load(type_of(size), FLAGS, base, offset);
+                let value = if swaps && size > 1 { builder.at.ins().bswap(value) } else { value };
+                if size < 8 { builder.at.ins().uextend(I64, value) } else { value }
+            }
+            Op::Store { size, at, value } => {
+                let ((base, offset), value) = (self.address(builder, at, 0), self.get(builder, value));
+                let value = if size < 8 { builder.at.ins().ireduce(type_of(size), value) } else { value };
+                let value = if swaps && size > 1 { builder.at.ins().bswap(value) } else { value };
+                builder.at.ins().store(FLAGS, value, base, offset);
+                return None;
+            }
+            Op::Guard { condition, exit } => return Some((self.condition(builder, condition), exit)),
+            Op::Bound { value, addend, limit, exit } => {
+                let offset = builder.add(self.node(value), addend);
+                guard = Some((builder.compare(IntCC::UnsignedGreaterThanOrEqual, offset, limit), exit));
+                offset
+            }
+            Op::NotCode { size, offset, exit } => {
+                let (base, offset) = self.address(builder, Place::Offset(offset), builder.settings.code_map);
+                return Some((builder.at.ins().load(type_of(size), FLAGS, base, offset), exit));
+            }
+        };
+        self.done[index] = Some(value);
+        guard
+    }
+
+    fn binary(&self, builder: &mut Builder, operator: Binary, left_arg: Arg, right_arg: Arg) -> Value {
+        if let Binary::Equal | Binary::Less | Binary::SignedLess = operator {
+            let flag = self.compare(builder, operator, left_arg, right_arg);
+            return builder.at.ins().uextend(I64, flag);
+        }
+        let (left, right) = (self.get(builder, left_arg), self.get(builder, right_arg));
+        let ins = builder.at.ins();
+        match (operator, right_arg) {
+            (Binary::Add, _) => ins.iadd(left, right),
+            (Binary::Subtract, _) if left_arg == Arg::Number(0) => ins.ineg(right),
+            (Binary::Subtract, _) => ins.isub(left, right),
+            (Binary::Multiply, _) => ins.imul(left, right),
+            (Binary::And, Arg::Number(kept)) if kept == mask(32) => {
+                let low = ins.ireduce(I32, left);
+                builder.at.ins().uextend(I64, low)
+            }
+            (Binary::And, _) => ins.band(left, right),
+            (Binary::Or, _) => ins.bor(left, right),
+            (Binary::Xor, _) => ins.bxor(left, right),
+            (Binary::ShiftLeft, Arg::Number(0..64)) => ins.ishl(left, right),
+            (Binary::ShiftRight, Arg::Number(0..64)) => ins.ushr(left, right),
+            (Binary::ShiftLeft | Binary::ShiftRight, _) => {
+                let shifted =
+                    if operator == Binary::ShiftLeft { ins.ishl(left, right) } else { ins.ushr(left, right) };
+                let (zero, is_near) =
+                    (builder.number(0), builder.compare(IntCC::UnsignedLessThan, right, 64));
+                builder.at.ins().select(is_near, shifted, zero)
+            }
+            (Binary::SignedShiftRight, Arg::Number(count)) => ins.sshr_imm_u(left, count.min(63) as i64),
+            (Binary::SignedShiftRight, _) => {
+                let most = builder.number(63);
+                let count = builder.at.ins().umin(right, most);
+                builder.at.ins().sshr(left, count)
+            }
+            (Binary::SignExtend, Arg::Number(bits @ (8 | 16 | 32))) => {
+                let low = ins.ireduce(type_of(bits as u8 / 8), left);
+                builder.at.ins().sextend(I64, low)
+            }
+            (Binary::SignExtend, _) => {
+                let unused = ins.ineg(right);
+                let top = builder.at.ins().ishl(left, unused);
+                builder.at.ins().sshr(top, unused)
+            }
+            (Binary::Divide | Binary::Remainder, Arg::Number(divisor @ 2..)) => {
+                let quotient = quotient(builder, left, divisor);
+                let product = builder.at.ins().imul(quotient, right);
+                if operator == Binary::Divide { quotient } else { builder.at.ins().isub(left, product) }
+            }
+            _ => divide(builder, operator, left, right),
+        }
+    }
+}
+
+/// Division by a constant as a multiplication, by Granlund and Montgomery's method.
+fn quotient(builder: &mut Builder, dividend: Value, divisor: u64) -> Value {
+    let bits = 64 - (divisor - 1).leading_zeros();
+    let factor = builder.number(((((1 << bits) - divisor as u128) << 64) / divisor as u128 + 1) as u64);
+    let high = builder.at.ins().umulhi(dividend, factor);
+    let rest = builder.at.ins().isub(dividend, high);
+    let half = builder.at.ins().ushr_imm_u(rest, 1);
+    let sum = builder.at.ins().iadd(half, high);
+    builder.at.ins().ushr_imm_u(sum, bits as i64 - 1)
+}
+
+/// The host traps on a divisor of 0, and perhaps of -1, so it divides by 1 instead. The result is then
+/// the dividend times that divisor, or no remainder.
+fn divide(builder: &mut Builder, operator: Binary, left: Value, right: Value) -> Value {
+    let is_signed = matches!(operator, Binary::SignedDivide | Binary::SignedRemainder) as u64;
+    let shifted = builder.add(right, is_signed);
+    let (one, is_special) =
+        (builder.number(1), builder.compare(IntCC::UnsignedLessThanOrEqual, shifted, is_signed));
+    let divisor = builder.at.ins().select(is_special, one, right);
+    let quotient = match operator {
+        Binary::Remainder => return builder.at.ins().urem(left, divisor),
+        Binary::SignedRemainder => return builder.at.ins().srem(left, divisor),
+        Binary::Divide => builder.at.ins().udiv(left, divisor),
+        _ => builder.at.ins().sdiv(left, divisor),
+    };
+    let product = builder.at.ins().imul(left, right);
+    builder.at.ins().select(is_special, product, quotient)
+}

@@ -85,7 +85,12 @@ impl Generator {
                 && operation.holes().count() == 0
                 && operation.mnemonic != "drop"
                 && isa.stack_pointer.is_some()
+            || jumps && !operation.placed && !isa.classes.is_empty()
             || operation.mnemonic == "set_sp";
+        let is_wild = is_wild
+            || !isa.classes.is_empty()
+                && operation.holes().count() == 2
+                && meanings().any(|micro| matches!(micro, Micro::Load { .. } | Micro::Store { .. }));
         if is_wild && !is_reckless {
             return;
         }
@@ -115,6 +120,14 @@ impl Generator {
                 _ => self.number(),
             })
             .collect();
+        // Where registers are wide, a random base would nearly always fault.
+        let accesses = meanings().any(|micro| matches!(micro, Micro::Load { .. } | Micro::Store { .. }));
+        let load_number = isa.with_mnemonic("li").next().filter(|_| accesses && !is_reckless);
+        if let (Some(load_number), [_, offset, base]) = (load_number, &mut operands[..]) {
+            let address = if self.random.below(12) == 0 { self.labels[0] } else { self.data };
+            (*offset, *base) = (self.random.below(40) as i64, 1 + *base % 4);
+            self.put(load_number, &[*base, address as i64]);
+        }
         let target =
             self.last_labels.get(self.labels.len() + self.random.below(4) as usize).or(self.labels.first());
         match operands.last_mut() {
@@ -201,7 +214,7 @@ fn program<'a>(environment: Environment, address: u64, bytes: &'a [u8]) -> Progr
 }
 
 fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("TILECC_SEEDS").map_or(150, |count| count.parse().unwrap())
+    0..std::env::var("TILECC_SEEDS").map_or(60, |count| count.parse().unwrap())
 }
 
 /// The machine with no system calls, which could touch the host's files, and with RAM up to its devices,

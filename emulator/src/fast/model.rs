@@ -43,6 +43,7 @@ pub struct Model {
     /// No lifted instruction takes more.
     pub most_cycles: u64,
     /// Every instruction takes one cycle.
+    #[cfg_attr(not(feature = "jit"), allow(dead_code))]
     pub is_uniform: bool,
 }
 

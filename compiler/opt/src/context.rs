@@ -1,7 +1,7 @@
 //! What a pass over one function may know of the machine and of the rest of the program.
 
 use crate::Level;
-use crate::analysis::{Shape, Summary};
+use crate::analysis::{Range, Shape, Summary};
 use tilecc_ir::analysis::Frequencies;
 use tilecc_ir::*;
 
@@ -11,6 +11,12 @@ pub struct Facts {
     /// Variables that are reached only by name.
     pub private: SecondaryMap<SymbolId, bool>,
     pub summaries: SecondaryMap<SymbolId, Option<Summary>>,
+    /// A guess at how often each function runs.
+    pub heat: SecondaryMap<SymbolId, f32>,
+    /// For each function, the ranges of its parameters, where all its callers are known.
+    pub parameters: SecondaryMap<SymbolId, Vec<Range>>,
+    /// The range of a function's result, or of a variable's elements, with their type.
+    pub contents: SecondaryMap<SymbolId, Option<(Type, Range)>>,
 }
 
 #[derive(Clone, Copy)]
@@ -82,6 +88,23 @@ impl Context<'_> {
         } else {
             bytes.rev().fold(0, join)
         }))
+    }
+
+    pub fn heat(&self) -> f32 {
+        self.this.map_or(1.0, |id| self.facts.heat[id].max(0.1))
+    }
+
+    pub fn parameter_range(&self, index: u32) -> Option<Range> {
+        self.facts.parameters[self.this?].get(index as usize).copied()
+    }
+
+    pub fn result_range(&self, function: &Function, call: &Call) -> Option<Range> {
+        let (ty, range) = self.facts.contents[function.direct_callee(call)?]?;
+        (call.signature.result_type() == Some(ty)).then_some(range)
+    }
+
+    pub fn loaded_range(&self, _: &Function, _: Value, _: Type) -> Option<Range> {
+        None
     }
 
     pub fn frequencies(&self, function: &Function, shape: &Shape) -> Frequencies {

@@ -4,12 +4,11 @@
 //! Every pass takes time near-linear in its function: where an exact answer would take more, it looks at
 //! a bounded neighbourhood and assumes the worst of the rest.
 
-#![allow(dead_code)]
-
 mod analysis;
 mod context;
 mod edit;
 mod flow;
+mod loops;
 mod memory;
 mod options;
 mod passes;

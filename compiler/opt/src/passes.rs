@@ -4,7 +4,7 @@
 //! reverse postorder. The runner restores that after a pass that reports a change.
 
 use crate::context::Context;
-use crate::{flow, memory, program, scalar};
+use crate::{flow, loops, memory, program, scalar};
 use tilecc_ir::Function;
 
 pub struct Pass {
@@ -33,6 +33,22 @@ passes! {
     Builtins: "builtins", program::builtins::run, false;
     Loads: "rmloads", memory::loads::run, false;
     Stores: "rmstores", memory::stores::run, false;
+    Ranges: "ranges", scalar::ranges::run, false;
+    Bits: "bits", scalar::bits::run, false;
+    Narrow: "narrow", scalar::narrow::run, false;
+    Sink: "sink", scalar::placement::sink, false;
+    Repeat: "remat", scalar::placement::repeat, false;
+    Thread: "thread", flow::thread::run, true;
+    MergeTests: "mergetests", flow::branches::merge_tests, true;
+    Common: "common", flow::branches::hoist_common, false;
+    Choices: "ifconvert", flow::branches::convert_choices, true;
+    Recursion: "tailrec", flow::recursion::run, true;
+    Invert: "invert", loops::invert::run, true;
+    Hoist: "hoist", loops::hoist::run, false;
+    Peel: "fullunroll", loops::unroll::fully, true;
+    Induction: "induction", loops::induction::run, true;
+    Unroll: "unroll", loops::unroll::partly, true;
+    Exits: "exits", loops::exits::run, false;
 }
 
 use Id::*;
@@ -43,11 +59,18 @@ pub const EARLY: &[Id] = &[Cfg, Promote, Simplify, Builtins, Constants, Dead, Cf
 /// After inlining. Nothing here makes a function much larger, as it may be inlined in turn.
 pub const SCALAR: &[Id] = &[
     Cfg, Simplify, Builtins, Dead, Promote, Constants, Simplify, Cfg, Numbering, Loads, Simplify, Stores,
-    Dead, Promote, Simplify, Cfg,
+    Dead, Promote, Thread, Bits, Simplify, Dead, Cfg, Recursion,
 ];
 
 /// Once all inlining is done.
-pub const LATE: &[Id] = &[Numbering, Loads, Simplify, Dead, Cfg];
+#[rustfmt::skip]
+pub const LATE: &[Id] = &[
+    Numbering, Ranges, Simplify, Cfg, Thread, Simplify, Cfg, Common, Choices, MergeTests, Invert, Simplify, Dead, Cfg,
+    Numbering, Loads, Hoist, Simplify, Numbering, Peel, Constants, Simplify, Cfg, Promote, Numbering, Loads, Stores,
+    Ranges, Bits, Simplify, Narrow, Simplify, Dead, Cfg, Thread, Simplify, Cfg, Hoist, Numbering, Dead,
+    Induction, Simplify, Dead, Cfg, Numbering, Hoist, Unroll, Simplify, Dead, Cfg, Simplify, Exits, Simplify,
+    Numbering, Dead, Sink, Repeat, Dead, Cfg,
+];
 
 /// After legalization.
-pub const CLEAN_UP: &[Id] = &[Simplify, Numbering, Dead];
+pub const CLEAN_UP: &[Id] = &[Simplify, Bits, Simplify, Numbering, Dead, Hoist, Sink, Repeat, Dead, Cfg];

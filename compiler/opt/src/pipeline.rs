@@ -66,6 +66,7 @@ impl<'a> Pipeline<'a> {
         self.across_functions(passes::SCALAR);
         self.inline(passes::SCALAR, false);
         self.across_functions(passes::SCALAR);
+        self.facts.heat = Inliner::new(&self.context()).heat;
         self.sequence(passes::LATE);
         self.remove_dead_symbols();
     }

@@ -100,7 +100,10 @@ impl<'a> Runner<'a> {
         for &id in if function.keeps_slots { &[] } else { passes } {
             let (pass, bit) = (&TABLE[id as usize], 1 << id as u32);
             if idle & bit == 0 {
-                let changed = self.pass(pass.name, pass.changes_edges, function, context, text, pass.run);
+                // A loop pass may add the blocks that it needs, and then find nothing to do.
+                let blocks = function.blocks.len();
+                let changed = self.pass(pass.name, pass.changes_edges, function, context, text, pass.run)
+                    || function.blocks.len() != blocks;
                 idle = if changed { 0 } else { idle | bit };
                 any |= changed;
             }

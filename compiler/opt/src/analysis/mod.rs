@@ -1,10 +1,14 @@
 //! Facts about one function. Each is a snapshot.
 
 mod alias;
+mod interval;
+mod ranges;
 mod summary;
 mod uses;
 
 pub use alias::{Aliases, Object, Place};
+pub use interval::{ANY_ORDER, Range, decide, is_tracked, orders};
+pub use ranges::{Point, Ranges, edge_condition};
 pub use summary::Summary;
 pub use uses::{Homes, Users, as_offset, homes};
 

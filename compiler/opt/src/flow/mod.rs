@@ -1,3 +1,6 @@
 //! Passes that reshape the control flow.
 
+pub mod branches;
 pub mod clean;
+pub mod recursion;
+pub mod thread;

@@ -135,7 +135,7 @@ impl Survey {
                 work.extend((*summary != before).then_some(caller));
             }
         }
-        Facts { private: self.private, summaries }
+        Facts { private: self.private, summaries, ..Facts::default() }
     }
 
     fn own_summary(&self, module: &Module, function: &Function, accesses: &Accesses) -> Summary {

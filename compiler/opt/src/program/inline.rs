@@ -24,7 +24,7 @@ pub struct Inliner {
     pub waves: Vec<Vec<SymbolId>>,
     wave: SecondaryMap<SymbolId, usize>,
     /// A guess at how often each function runs.
-    heat: SecondaryMap<SymbolId, f32>,
+    pub heat: SecondaryMap<SymbolId, f32>,
     bodies: SecondaryMap<SymbolId, Option<Body>>,
     /// A small program can afford to grow by a larger share.
     generosity: f32,
@@ -134,10 +134,7 @@ impl Inliner {
                 credit(*value, 4 * cases.len());
             }
         }
-        let has_loop = function
-            .blocks
-            .iter()
-            .any(|(block, data)| data.terminator.successors().iter().any(|&next| next <= block));
+        let has_loop = crate::loops::has_cycle(function);
         let frame = function.slots.values().map(|slot| slot.size).fold(0, u64::saturating_add);
         self.bodies[id] =
             Some(Body { size: weight(function, function.blocks.keys()), frame, has_loop, bonuses });

@@ -1,7 +1,11 @@
 //! Passes over values.
 
+pub mod bits;
 pub mod constants;
+pub mod narrow;
 pub mod numbering;
+pub mod placement;
+pub mod ranges;
 pub mod simplify;
 
 use crate::context::Context;

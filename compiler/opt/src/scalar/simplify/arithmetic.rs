@@ -331,7 +331,7 @@ impl Simplifier<'_> {
             }
             (Shl, LShr) if first == count => Some(self.binary_with(And, a, ty.mask() >> count, ANY)),
             (LShr | AShr, Shl) if first == count => Some(self.binary_with(And, a, ty.mask() << count, ANY)),
-            (Shl, AShr) if first == count && count % 8 == 0 && !self.function.legalized => {
+            (Shl, AShr) if first == count && count.is_multiple_of(8) && !self.function.legalized => {
                 let low = self.resize(a, Type::integer(((ty.bits() - count) / 8).into())?, true);
                 Some(self.resize(low, ty, true))
             }

@@ -14,7 +14,7 @@ pub fn merge_tests(function: &mut Function, context: &Context) -> bool {
     let mut any = false;
     for &second in &cfg.order {
         let [first] = cfg.predecessors[second][..] else { continue };
-        let is_only_a_test = matches!(function[second].insts[..], [test] if uses[test] == 1)
+        let is_only_a_test = matches!(function[second].insts[..], [test] if uses[test] == 1 && function[second].terminator.operand() == Some(test))
             && function[second].phis.is_empty();
         if is_only_a_test && !is_changed[first] && merge_pair(function, context, first, second).is_some() {
             (is_changed[second], any) = (true, true);

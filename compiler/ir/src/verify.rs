@@ -65,9 +65,8 @@ fn check(function: &Function) -> Result<(), String> {
                     .into_iter()
                     .try_for_each(|operand| check_use(operand, block, index))?;
             }
-            if !is_well_typed(function, value)
-                && !(function.legalized && is_float_operation(&function[value]))
-            {
+            let is_exempt = function.legalized && is_float_operation(&function[value]);
+            if !is_exempt && !is_well_typed(function, value) {
                 return Err(format!("{value} has a wrong type: {:?}", function.values[value]));
             }
         }

@@ -207,7 +207,7 @@ impl Chooser<'_> {
             // Not products: programs that hash with them overflow, and expect the low bits all the same.
             Inst::Binary(Add, x, y, wrap) => wrap.no_signed && is(x) && is(y),
             Inst::Binary(Sub, x, _, wrap) => wrap.no_unsigned && is(x),
-            Inst::Binary(Mul | Shl, x, _, wrap) => wrap.no_signed && wrap.no_unsigned && is(x),
+            Inst::Binary(Mul | Shl, x, y, wrap) => wrap.no_signed && wrap.no_unsigned && is(x) && is(y),
             Inst::Binary(LShr, x, y, _) => is(x) || function.as_constant(y).is_some_and(|count| count > 0),
             Inst::Binary(UDiv, x, y, _) => {
                 is(x) || function.as_constant(y).is_some_and(|divisor| divisor > 1)

@@ -318,7 +318,8 @@ impl Round<'_> {
     ) -> Option<Linear> {
         let (step, ty) = (candidate.affine.step.as_number()?, candidate.ty);
         let is_short = counter.most.saturating_mul(step.unsigned_abs().into()) <= ty.mask() + 1;
-        if !is_short && !(candidate.always_accessed && analyzer.nest.ends_only_at_latch(analyzer.function)) {
+        let stays_valid = candidate.always_accessed && analyzer.nest.ends_only_at_latch(analyzer.function);
+        if !is_short && !stays_valid {
             return None;
         }
         let iterations = analyzer.repetitions(counter, ty)?.plus(&Linear::number(1), 1, ty);

@@ -4,6 +4,7 @@ mod assembly;
 mod descriptions;
 mod driver;
 mod interpreter;
+mod porting;
 mod programs;
 mod random;
 mod runtime_index;

@@ -141,7 +141,9 @@ impl Backend {
                 && options.dump_function.as_ref().is_none_or(|only| only == name)
         };
         let optimizes = options.optimize && !function.keeps_slots;
-        oracle.selector.goal = self.goal;
+        // For size, a shift by a constant may be a call, which the routines themselves must not make.
+        let own_routine = job.program.helpers.get(name.as_str()).filter(|_| name.starts_with("__"));
+        oracle.selector.goal = if own_routine.is_some() { Goal::Speed } else { self.goal };
         legalize::legalize(&mut function, oracle, job.program)?;
         if optimizes {
             tilecc_opt::clean_up(&mut function, self);
@@ -151,7 +153,7 @@ impl Backend {
             tilecc_ir::verify_function(name, &function).map_err(|error| error.to_string()),
             Ok(())
         );
-        if let Some(&own) = job.program.helpers.get(name.as_str()).filter(|_| name.starts_with("__")) {
+        if let Some(&own) = own_routine {
             let mut needs_itself = false;
             function.for_each_use(|value| needs_itself |= function[value] == Inst::Global(own, 0));
             if needs_itself {

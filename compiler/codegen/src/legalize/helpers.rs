@@ -96,13 +96,15 @@ pub fn call_routine(out: &mut Rewriter, Operation { query, x, y }: Operation) ->
         _ => 6 * ty.bits(),
     };
     let words = u32::from(ty.size().div_ceil(word.size()));
-    let steps = if out.oracle.selector.goal == Goal::Speed { 10 + steps } else { 3 };
+    let for_speed = out.oracle.selector.goal == Goal::Speed;
+    let steps = if for_speed { 10 + steps } else { 3 };
     out.routine_cost += steps * words * out.oracle.unit();
     if out.oracle.direct(query).is_some() {
         return None;
     }
     let name = name(query.operator, ty, result);
     Some(match query.operator {
+        Binary(op) if op.is_shift() && query.constant.is_some() && ty > word && for_speed => return None,
         Binary(op) if op.is_shift() => {
             let count = out.resize(y, int.max(word), false);
             out.call_helper(&name?, &[x, count], ty)

@@ -5,7 +5,6 @@
 //! result must be right, and nothing may have changed but what the rule is known to change.
 
 use crate::rig::{DATA_BYTES, Holes, PAGE, Rig};
-use tilecc_machine::facts::{Known, Location};
 use tilecc_machine::fold;
 use tilecc_machine::grammar::{Action, Kind, Nonterminal, Operator, Rule, Step};
 use tilecc_machine::isa::RegisterId;
@@ -53,7 +52,8 @@ pub fn open_frame(rig: &mut Rig) -> Result<(), (u32, String)> {
 pub fn try_rule(rig: &mut Rig, index: usize) -> Result<(), String> {
     let rule = &rig.machine.grammar.rules[index];
     let (result, patterns) = Pattern::of_rule(rig.machine, index);
-    let written = written_registers(rig, rule);
+    let instructions = rule.steps.iter().filter_map(|step| if let Step::Instruction(template) = step { Some(template) } else { None });
+    let written: Vec<RegisterId> = instructions.flat_map(|template| template.fixed_writes(&rig.machine.isa)).collect();
     for pattern in patterns
         .iter()
         .filter(|pattern| pattern.size <= 8 && pattern.operator() != Some(Operator::ReturnFromInterrupt))
@@ -66,36 +66,6 @@ pub fn try_rule(rig: &mut Rig, index: usize) -> Result<(), String> {
         }
     }
     Ok(())
-}
-
-/// The registers that the template names, and the flags that any rule sets.
-fn written_registers(rig: &Rig, rule: &Rule) -> Vec<RegisterId> {
-    let isa = &rig.machine.isa;
-    let mut written = Vec::new();
-    for step in rule.steps {
-        let Step::Instruction(template) = step else { continue };
-        let known = |(operand, piece): (&_, _)| match (operand, piece) {
-            (&tilecc_machine::grammar::Expr::Number(number), _) => Known::Value(number),
-            _ => Known::Any,
-        };
-        let operands: Vec<Known> =
-            template.operands.iter().zip(isa.operation(template.operation).holes()).map(known).collect();
-        for location in isa.facts(template.operation, &operands).into_iter().flat_map(|facts| facts.writes) {
-            written.extend(match location {
-                Location::Register(register) => Some(register),
-                Location::Operand(index) => match (
-                    operands[usize::from(index)],
-                    isa.operation(template.operation).holes().nth(index.into()),
-                ) {
-                    (Known::Value(number), Some(tilecc_machine::isa::Piece::Register(class))) => {
-                        isa.class(class).members.get(number as usize).copied()
-                    }
-                    _ => None,
-                },
-            });
-        }
-    }
-    written
 }
 
 /// The first rule for an operator on this constant, or on a label or nothing.

@@ -5,7 +5,8 @@
 //! the state of a node depends only on its operator and its children's states.
 
 use crate::bake::Bake;
-use crate::isa::{OperationId, RegisterId};
+use crate::facts::{Known, Location};
+use crate::isa::{Isa, OperationId, Piece, RegisterId};
 use crate::meaning::Binary;
 use crate::op::{BinaryOp, Condition, Conversion, UnaryOp};
 
@@ -216,6 +217,26 @@ impl Grammar {
         named
             .filter(move |(data, _)| data.kind == kind && data.sizes & size != 0)
             .map(|(_, id)| Nonterminal(id))
+    }
+}
+
+impl Template {
+    /// The registers that it may change, other than those that its holes stand for.
+    pub fn fixed_writes(&self, isa: &Isa) -> Vec<RegisterId> {
+        let holes = isa.operation(self.operation).holes();
+        let known = |(operand, piece): (&Expr, Piece)| match (operand, piece) {
+            (&Expr::Number(number), Piece::Register(_)) => Known::Value(number),
+            _ => Known::Any,
+        };
+        let operands: Vec<Known> = self.operands.iter().zip(holes.clone()).map(known).collect();
+        let register = |location| match location {
+            Location::Register(register) => Some(register),
+            Location::Operand(index) => match (operands[usize::from(index)], holes.clone().nth(index.into())?) {
+                (Known::Value(number), Piece::Register(class)) => isa.class(class).members.get(number as usize).copied(),
+                _ => None,
+            },
+        };
+        isa.facts(self.operation, &operands).into_iter().flat_map(|facts| facts.writes).filter_map(register).collect()
     }
 }
 

@@ -7,7 +7,7 @@ use crate::source::Line;
 use pest::iterators::Pair;
 use tilecc_diagnostics::Diagnostic;
 use tilecc_machine::bake::{leak, leak_str};
-use tilecc_machine::facts::{Facts, Known, Location};
+use tilecc_machine::facts::{Facts, Known};
 use tilecc_machine::grammar::*;
 use tilecc_machine::isa::{Isa, Piece};
 use tilecc_machine::machine::Assembly;
@@ -278,8 +278,7 @@ impl<'a> Assembler<'a> {
                 low.stack.map_or((0, 0), |(pops, pushes)| (pops as u8, pushes as u8));
             calls |=
                 low.transfers && template.operands.iter().any(|operand| matches!(operand, Expr::Symbol(_)));
-            for location in low.writes {
-                let Location::Register(register) = location else { continue };
+            for register in template.fixed_writes(self.isa) {
                 if let Some(bit) = self.storage.accumulators.iter().position(|&other| other == register) {
                     rule.clobbers |= 1 << bit;
                 } else if self.storage.bank_registers.contains(&register) && root != Some(Operator::Call) {

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 use tilecc_assembler::Object;
 use tilecc_diagnostics::Diagnostic;
-use tilecc_ir::{AsmPiece, Definition, Inst, Linkage, Linker, Module, Symbol};
+use tilecc_ir::{AsmPiece, Definition, Inlining, Inst, Linkage, Linker, Module, Symbol};
 use tilecc_opt::Level;
 
 /// A module with the level that it was compiled at.
@@ -184,6 +184,11 @@ impl<'a> Gathering<'a> {
             .map(|symbol| symbol.name.clone())
             .collect();
         let members = self.taken.into_iter().chain(self.members.into_iter().flatten()).collect();
-        Ok(Gathered { module: self.linker.finish(), level: self.level, roots, members })
+        let mut module = self.linker.finish();
+        // People look for `main` in maps, profiles and messages.
+        if let Some(main) = module.find("main") {
+            module.symbols[main].attributes.inlining = Inlining::Never;
+        }
+        Ok(Gathered { module, level: self.level, roots, members })
     }
 }

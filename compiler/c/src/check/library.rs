@@ -9,7 +9,8 @@ use crate::tree::{ExprId, Global, GlobalId};
 use crate::types::{CONST, Kind, Prototype, Rank, Type};
 
 /// The result, then the parameters: `v`oid, `i`nt, `l`ong, long lon`g`, si`z`e_t, `p` for `void *`, `s`
-/// for `char *`, capitals for pointers to const, and `.` for `...`.
+/// for `char *`, capitals for pointers to const, `d`ouble and its `c`omplex type, `f`loat and its
+/// comple`x` type, and `.` for `...`.
 const FUNCTIONS: &[(&str, &str)] = &[
     ("v", "abort"),
     ("vi", "exit _exit _Exit"),
@@ -54,6 +55,8 @@ const FUNCTIONS: &[(&str, &str)] = &[
     ("iSp", "fputs"),
     ("iip", "fputc putc"),
     ("zPzzp", "fwrite"),
+    ("cdddd", "__muldc3 __divdc3"),
+    ("xffff", "__mulsc3 __divsc3"),
     ("ip", "setjmp"),
     ("vpi", "longjmp"),
 ];
@@ -103,6 +106,8 @@ impl Checker<'_> {
             b'l' => Type::LONG,
             b'g' => Type::integer(Rank::LongLong, true),
             b'z' => types.size_t,
+            b'f' => Type::FLOAT,
+            b'x' => types.intern(Kind::Complex(Type::FLOAT)),
             b'd' => float,
             b'c' => types.intern(Kind::Complex(float)),
             _ => {

@@ -141,6 +141,15 @@ impl Checker<'_> {
                 (Plus | Minus, _) => [checker.apply(a, operator, c), checker.apply(b, operator, d)],
                 (_, [_, true]) => [checker.apply(a, operator, c), checker.apply(b, operator, c)],
                 (Star, [true, _]) => [checker.apply(a, Star, c), checker.apply(a, Star, d)],
+                _ if checker.unit.types.is_float(checker.ty(a))
+                    && [a, b, c, d].iter().any(|&part| checker.unit.constant(part).is_none()) =>
+                {
+                    let names =
+                        if operator == Star { ["__mulsc3", "__muldc3"] } else { ["__divsc3", "__divdc3"] };
+                    let name = names[usize::from(checker.unit.types.size(checker.ty(a)) > 4)];
+                    let result = checker.call_library(name, &mut [a, b, c, d], position);
+                    return checker.convert(result, ty);
+                }
                 (Star, _) => {
                     [checker.products([a, c], Minus, [b, d]), checker.products([a, d], Plus, [b, c])]
                 }
@@ -155,7 +164,7 @@ impl Checker<'_> {
         self.apply(first, operator, second)
     }
 
-    /// (a + bi) / (c + di). Floats use Smith's method, which does not overflow where the result does not.
+    /// (a + bi) / (c + di), for integers and constants. Floats use Smith's method, which does not overflow where the result does not.
     fn complex_quotient(&mut self, [a, b, c, d]: [ExprId; 4], ty: Type, position: Position) -> ExprId {
         use Token::{Minus, Plus, Slash};
         let divide = |checker: &mut Self, [x, y]: [ExprId; 2]| {

@@ -5,6 +5,7 @@
 
 use super::interpret::{Program, prepare};
 use super::ir::{Arg, Code, End};
+use super::model::Model;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
@@ -26,6 +27,10 @@ pub struct Block {
     pub group: u32,
     /// Runs often start here: at a loop's head, or after a single step.
     pub is_entry: bool,
+    /// A call returns here.
+    pub follows_call: bool,
+    /// `Code::thinned` has been tried.
+    is_thin: bool,
     /// Where a computed jump has gone, other than back to a caller.
     pub targets: Vec<BlockId>,
 }
@@ -45,7 +50,7 @@ pub struct Group {
 pub struct Cache {
     pub blocks: Vec<Block>,
     pub groups: Vec<Group>,
-    index: FxHashMap<u64, BlockId>,
+    pub index: FxHashMap<u64, BlockId>,
     /// The groups that await blocks at these addresses.
     expected: FxHashMap<u64, u32>,
     return_addresses: FxHashSet<u64>,
@@ -70,7 +75,7 @@ impl Cache {
         self.index.get(&address).copied()
     }
 
-    pub fn add(&mut self, code: Code, origin: Origin) -> BlockId {
+    pub fn add(&mut self, model: &Model, code: Code, origin: Origin) -> BlockId {
         let (id, address) = (self.blocks.len() as BlockId, code.address);
         let inherited = match origin {
             Origin::End(from, _) if self.blocks[from as usize].code.returns_to.is_some() => None,
@@ -85,7 +90,7 @@ impl Cache {
         code.successors().for_each(|successor| _ = self.expected.entry(successor).or_insert(group));
         self.return_addresses.extend(code.returns_to);
         self.index.insert(address, id);
-        let (program, code) = (prepare(&code), Arc::new(code));
+        let (program, code) = (prepare(&code, model.sound_anchors(code.frame)), Arc::new(code));
         self.blocks.push(Block {
             code,
             program,
@@ -94,9 +99,34 @@ impl Cache {
             native: 0,
             group,
             is_entry: false,
+            follows_call: self.return_addresses.contains(&address),
+            is_thin: false,
             targets: Vec::new(),
         });
         id
+    }
+
+    pub fn replace(&mut self, model: &Model, id: BlockId, code: Code) {
+        let block = &mut self.blocks[id as usize];
+        (block.program, block.code, block.is_thin) =
+            (prepare(&code, model.sound_anchors(code.frame)), Arc::new(code), false);
+    }
+
+    /// Drops needless stores from a block, once all the blocks after it are known.
+    pub fn thin(&mut self, model: &Model, id: BlockId) {
+        let block = &self.blocks[id as usize];
+        let addresses = match block.code.end {
+            _ if block.is_thin => return,
+            End::Jump(Arg::Number(address)) => [address; 2],
+            End::Branch(_, addresses) => addresses,
+            _ => return,
+        };
+        if let [Some(first), Some(second)] =
+            addresses.map(|address| Some(&*self.blocks[self.find(address)? as usize].code))
+        {
+            block.code.thinned(&[first, second]).into_iter().for_each(|code| self.replace(model, id, code));
+            self.blocks[id as usize].is_thin = true;
+        }
     }
 
     fn new_group(&mut self, root: BlockId) -> u32 {

@@ -1,10 +1,10 @@
 //! From a region to host code, through Cranelift.
 //!
-//! Only two values flow from block to block: the frame, which is the anchor as a host pointer, and the
-//! fuel. Guest registers stay in memory. Every host address is a constant, so the code needs no linking.
+//! One value flows from block to block: the frame, which is the anchor as a host pointer. The fuel is in the
+//! pinned register, and guest registers stay in memory. Every host address is a constant, so the code needs no linking.
 //! The lifter has done the optimizing, and Cranelift only selects instructions and registers.
 
-use super::ir::{Anchor, Arg, End, Node, Op, Place};
+use super::ir::{Anchor, Arg, End, Node, Op, Place, Window};
 use super::model::{self, Model};
 use super::native::{
     CHECK_FAILED, FRAME, FUEL, INDIRECT_CALLS, LEAVING, NEEDS_STEP, NO_REASON, REASON, TOO_DEEP,
@@ -65,6 +65,7 @@ impl Compiler {
         let mut flags = settings::builder();
         flags.set("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }).ok()?;
         flags.set("unwind_info", "false").ok()?;
+        flags.set("enable_pinned_reg", "true").ok()?;
         let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
         Some(Compiler { isa, context: Context::new() })
     }
@@ -78,8 +79,8 @@ impl Compiler {
         self.context.clear();
         let (function, count) = (&mut self.context.func, own.params.len());
         function.signature = own;
-        let guest = function.import_signature(signature(CallConv::Tail, 3, 3));
-        let mut builder = Builder { at: FuncCursor::new(function), settings, guest };
+        let guest = function.import_signature(signature(CallConv::Tail, 2, 2));
+        let mut builder = Builder { at: FuncCursor::new(function), settings, guest, is_cold: false };
         let first = builder.block(count);
         builder.start(first);
         let parameters = builder.at.func.dfg.block_params(first).to_vec();
@@ -94,34 +95,36 @@ impl Compiler {
     pub fn helpers(&mut self, settings: &Settings) -> Option<[Function; 3]> {
         let host = self.isa.default_call_conv();
         let enter = self.compile(settings, signature(host, 3, 1), |builder, parameters| {
-            let [frame, fuel] = builder.load_state();
-            let [pc, frame, fuel] = builder.call(builder.guest, parameters[0], &[parameters[1], frame, fuel]);
-            builder.store_state([frame, fuel]);
+            let callers = builder.at.ins().get_pinned_reg(I64);
+            let frame = builder.load_state();
+            let [pc, frame] = builder.call(builder.guest, parameters[0], &[parameters[1], frame]);
+            builder.store_state(frame);
+            builder.at.ins().set_pinned_reg(callers);
             builder.at.ins().return_(&[pc]);
             Box::default()
         });
-        let identity = self.compile(settings, signature(CallConv::Tail, 3, 3), |builder, parameters| {
+        let identity = self.compile(settings, signature(CallConv::Tail, 2, 2), |builder, parameters| {
             builder.at.ins().return_(parameters);
             Box::default()
         });
-        let after_miss = self.compile(settings, signature(CallConv::Tail, 4, 3), |builder, parameters| {
-            builder.store_state([parameters[1], parameters[2]]);
+        let after_miss = self.compile(settings, signature(CallConv::Tail, 3, 2), |builder, parameters| {
+            builder.store_state(parameters[1]);
             let callback = builder.at.func.import_signature(signature(host, 3, 1));
             let (resume, runner) = (builder.number(settings.resume), builder.number(settings.runner));
-            let [pc] = builder.call(callback, resume, &[runner, parameters[0], parameters[3]]);
-            let [frame, fuel] = builder.load_state();
-            builder.at.ins().return_(&[pc, frame, fuel]);
+            let [pc] = builder.call(callback, resume, &[runner, parameters[0], parameters[2]]);
+            let frame = builder.load_state();
+            builder.at.ins().return_(&[pc, frame]);
             Box::default()
         });
         Some([enter?, identity?, after_miss?])
     }
 
     pub fn region(&mut self, region: &Region, settings: &Settings) -> Option<Function> {
-        self.compile(settings, signature(CallConv::Tail, 3, 3), |builder, parameters| {
-            let bodies = region.members.iter().map(|_| builder.block(2)).collect();
+        self.compile(settings, signature(CallConv::Tail, 2, 2), |builder, parameters| {
+            let bodies = region.members.iter().map(|_| builder.block(1)).collect();
             let (checks, shared) =
-                (vec![None; region.members.len()], [builder.block(4), builder.block(3), builder.block(3)]);
-            let after_miss = builder.at.func.import_signature(signature(CallConv::Tail, 4, 3));
+                (vec![None; region.members.len()], [builder.block(3), builder.block(2), builder.block(2)]);
+            let after_miss = builder.at.func.import_signature(signature(CallConv::Tail, 3, 2));
             let [dispatch, leave, finish] = shared;
             Emitter {
                 builder,
@@ -139,13 +142,15 @@ impl Compiler {
     }
 }
 
-/// The frame and the fuel.
-type State = [Value; 2];
+/// The frame, as the arguments of a block.
+type State = [Value; 1];
 
 struct Builder<'a> {
     at: FuncCursor<'a>,
     settings: &'a Settings,
     guest: SigRef,
+    /// New blocks are seldom run, and go to the end of the function.
+    is_cold: bool,
 }
 
 fn arguments(values: &[Value]) -> Vec<BlockArg> {
@@ -162,6 +167,9 @@ impl Builder<'_> {
     fn start(&mut self, block: Block) {
         self.at.func.layout.append_block(block);
         self.at.goto_bottom(block);
+        if self.is_cold {
+            self.at.func.layout.set_cold(block);
+        }
     }
 
     fn start_with<const N: usize>(&mut self, block: Block) -> [Value; N] {
@@ -216,14 +224,18 @@ impl Builder<'_> {
         self.at.ins().store(FLAGS, value, address, 0);
     }
 
-    fn load_state(&mut self) -> State {
-        [FRAME, FUEL].map(|word| {
+    /// Takes up the fuel, and returns the frame.
+    fn load_state(&mut self) -> Value {
+        let [frame, fuel] = [FRAME, FUEL].map(|word| {
             let address = self.word(word);
-            self.at.ins().load(I64, FLAGS, address, 0)
-        })
+            self.at.ins().load(I64, MemFlagsData::new(), address, 0)
+        });
+        self.at.ins().set_pinned_reg(fuel);
+        frame
     }
 
-    fn store_state(&mut self, [frame, fuel]: State) {
+    fn store_state(&mut self, frame: Value) {
+        let fuel = self.at.ins().get_pinned_reg(I64);
         self.store_word(FRAME, frame);
         self.store_word(FUEL, fuel);
     }
@@ -252,7 +264,7 @@ struct Emitter<'a, 'b> {
 
 impl Emitter<'_, '_> {
     fn function(mut self, parameters: &[Value]) -> Box<[u16]> {
-        let &[pc, frame, fuel] = parameters else { return Box::default() };
+        let &[pc, frame] = parameters else { return Box::default() };
         if self.region.members.iter().any(|member| member.code.returns_to.is_some()) {
             let (leave, builder) = (self.leave, &mut *self.builder);
             let too_deep = builder.cold(|builder| {
@@ -260,7 +272,7 @@ impl Emitter<'_, '_> {
                     .number(builder.settings.registers + 8 * builder.settings.model.machine.isa.pc.0 as u64);
                 builder.at.ins().store(FLAGS, pc, register, 0);
                 let reason = builder.number(TOO_DEEP);
-                builder.jump(leave, &[reason, frame, fuel]);
+                builder.jump(leave, &[reason, frame]);
             });
             let pointer = builder.at.ins().get_stack_pointer(I64);
             let is_deep = builder.compare(IntCC::UnsignedLessThan, pointer, builder.settings.stack_limit);
@@ -269,21 +281,27 @@ impl Emitter<'_, '_> {
         let (root, dispatch) = (self.checked(0), self.dispatch);
         let elsewhere = self.builder.cold(|builder| {
             let reason = builder.number(NO_REASON);
-            builder.jump(dispatch, &[pc, frame, fuel, reason]);
+            builder.jump(dispatch, &[pc, frame, reason]);
         });
         let is_root = self.builder.compare(IntCC::Equal, pc, self.region.members[0].code.address);
-        self.builder.at.ins().brif(is_root, root, &arguments(&[frame, fuel]), elsewhere, &[]);
+        self.builder.at.ins().brif(is_root, root, &arguments(&[frame]), elsewhere, &[]);
 
         (0..self.bodies.len()).for_each(|member| self.body(member));
+        let is_inner: Vec<_> = self.checks.iter().map(Option::is_some).collect();
         let table = self.dispatcher();
-        (0..self.bodies.len()).for_each(|member| self.check(member));
+        let is_seldom_entered = self.builder.is_cold;
+        for (member, is_inner) in is_inner.into_iter().enumerate() {
+            self.builder.is_cold = self.plan.is_rare[member] || is_seldom_entered && !is_inner;
+            self.check(member);
+        }
+        self.builder.is_cold = true;
         let builder = &mut *self.builder;
-        let [reason, frame, fuel] = builder.start_with(self.leave);
-        builder.at.func.layout.set_cold(self.leave);
+        let [reason, frame] = builder.start_with(self.leave);
+
         builder.store_word(REASON, reason);
         let leaving = builder.number(LEAVING);
-        builder.jump(self.finish, &[leaving, frame, fuel]);
-        let results: [Value; 3] = builder.start_with(self.finish);
+        builder.jump(self.finish, &[leaving, frame]);
+        let results: [Value; 2] = builder.start_with(self.finish);
         builder.at.ins().return_(&results);
         table
     }
@@ -292,59 +310,55 @@ impl Emitter<'_, '_> {
         if self.plan.frame(member).is_none() && !self.builder.settings.checks_fuel {
             return self.bodies[member];
         }
-        *self.checks[member].get_or_insert_with(|| self.builder.block(2))
+        *self.checks[member].get_or_insert_with(|| self.builder.block(1))
     }
 
     fn reason(&self, member: usize, kind: u64) -> u64 {
-        (self.region.members[member].id as u64) << 16 | kind
+        self.region.members[member].number << 16 | kind
     }
 
-    fn exit(&mut self, member: usize, kind: u64, [frame, fuel]: State) -> Block {
+    fn exit(&mut self, member: usize, kind: u64, [frame]: State) -> Block {
         let (reason, leave) = (self.reason(member, kind), self.leave);
         self.builder.cold(|builder| {
             let reason = builder.number(reason);
-            builder.jump(leave, &[reason, frame, fuel]);
+            builder.jump(leave, &[reason, frame]);
         })
     }
 
     fn check(&mut self, member: usize) {
         let Some(block) = self.checks[member] else { return };
-        let state @ [frame, fuel] = self.builder.start_with(block);
+        let state @ [frame] = self.builder.start_with(block);
         let failed = self.exit(member, CHECK_FAILED, state);
         let (settings, builder) = (self.builder.settings, &mut *self.builder);
         if settings.checks_fuel {
+            let fuel = builder.at.ins().get_pinned_reg(I64);
             let is_short = builder.compare(IntCC::UnsignedLessThan, fuel, self.plan.fuel[member]);
             builder.jump_if(is_short, failed, &[]);
         }
-        let Some((low, high)) = self.plan.frame(member) else {
-            return builder.jump(self.bodies[member], &state);
-        };
-        let Model { floor, size, .. } = settings.model;
-        let above_floor = builder.add(frame, (low as u64).wrapping_sub(settings.memory + floor));
-        let is_sound = builder.compare(
-            IntCC::UnsignedLessThan,
-            above_floor,
-            (size - floor + 1).saturating_sub((high - low) as u64),
-        );
+        let Some(own) = self.plan.frame(member) else { return builder.jump(self.bodies[member], &state) };
+        let (lowest, count) = settings.model.sound_anchors(Some(own));
+        let above = builder.add(frame, settings.memory.wrapping_add(lowest).wrapping_neg());
+        let is_sound = builder.compare(IntCC::UnsignedLessThan, above, count);
         builder.at.ins().brif(is_sound, self.bodies[member], &arguments(&state), failed, &[]);
     }
 
     fn dispatcher(&mut self) -> Box<[u16]> {
-        let [pc, frame, fuel, reason] = self.builder.start_with(self.dispatch);
+        self.builder.is_cold = !self.region.members.iter().any(|member| member.switches);
+        let [pc, frame, reason] = self.builder.start_with(self.dispatch);
         let members = self.region.members.iter().enumerate().filter(|(_, member)| member.is_entry);
         let entries: Vec<_> =
             members.map(|(index, member)| (member.code.address, self.checked(index))).collect();
         let (finish, builder) = (self.finish, &mut *self.builder);
         let missed = builder.cold(|builder| {
             builder.store_word(REASON, reason);
-            builder.jump(finish, &[pc, frame, fuel]);
+            builder.jump(finish, &[pc, frame]);
         });
         let addresses = entries.iter().map(|entry| entry.0);
         let (first, last) = (addresses.clone().min().unwrap_or(0), addresses.max().unwrap_or(0));
         if entries.len() <= FEW_ENTRIES || last - first >= LONGEST_TABLE {
             for (address, block) in entries {
                 let is_it = builder.compare(IntCC::Equal, pc, address);
-                builder.jump_if(is_it, block, &[frame, fuel]);
+                builder.jump_if(is_it, block, &[frame]);
             }
             builder.jump(missed, &[]);
             return Box::default();
@@ -353,7 +367,7 @@ impl Emitter<'_, '_> {
         let mut calls = vec![builder.at.func.dfg.block_call(missed, &[])];
         for (address, block) in entries {
             table[(address - first) as usize] = calls.len() as u16;
-            calls.push(builder.at.func.dfg.block_call(block, &arguments(&[frame, fuel])));
+            calls.push(builder.at.func.dfg.block_call(block, &arguments(&[frame])));
         }
         let offset = builder.add(pc, first.wrapping_neg());
         let is_outside = builder.compare(IntCC::UnsignedGreaterThan, offset, last - first);
@@ -371,12 +385,12 @@ impl Emitter<'_, '_> {
     }
 
     /// The block that continues at a known address, and its arguments.
-    fn way_to(&mut self, from: usize, address: u64, state @ [frame, fuel]: State) -> (Block, Vec<BlockArg>) {
+    fn way_to(&mut self, from: usize, address: u64, state @ [frame]: State) -> (Block, Vec<BlockArg>) {
         let (region, finish) = (self.region, self.finish);
         let Some(to) = region.find(address) else {
             let block = self.builder.cold(|builder| {
                 let pc = builder.number(address);
-                builder.jump(finish, &[pc, frame, fuel]);
+                builder.jump(finish, &[pc, frame]);
             });
             return (block, Vec::new());
         };
@@ -390,14 +404,25 @@ impl Emitter<'_, '_> {
     fn body(&mut self, member: usize) {
         let (region, settings) = (self.region, self.builder.settings);
         let code = &*region.members[member].code;
-        let state @ [frame, fuel] = self.builder.start_with(self.bodies[member]);
-        let mut values = Values { ops: &code.ops, done: vec![None; code.ops.len()], frame, registers: None };
+        self.builder.is_cold = self.plan.is_rare[member];
+        let state @ [frame] = self.builder.start_with(self.bodies[member]);
+        let mut values = Values {
+            ops: &code.ops,
+            done: vec![None; code.ops.len()],
+            frame,
+            registers: None,
+            below: (None, code.below()),
+        };
         let mut exits = vec![None; code.exits.len()];
-        for (index, live) in self.plan.live(region, member).into_iter().enumerate() {
-            if let Some((fails, exit)) = live.then(|| values.emit(self.builder, index)).flatten() {
+        for (index, uses) in code.uses().into_iter().enumerate() {
+            let is_live = uses > 0 || code.ops[index].has_effect();
+            if let Some((fails, exit)) = is_live.then(|| values.emit(self.builder, index)).flatten() {
                 let block =
                     *exits[exit as usize].get_or_insert_with(|| self.exit(member, exit as u64, state));
                 self.builder.jump_if(fails, block, &[]);
+                if let Some(hits) = values.hits_window(self.builder, index) {
+                    self.builder.jump_if(hits, block, &[]);
+                }
             }
         }
 
@@ -415,11 +440,11 @@ impl Emitter<'_, '_> {
             let new = builder.add(old, amount);
             builder.at.ins().store(MemFlagsData::trusted(), new, registers, offset);
         }
-        let fuel = if settings.counts_cycles {
-            builder.add(fuel, code.counts.instructions.wrapping_neg())
-        } else {
-            fuel
-        };
+        if settings.counts_cycles {
+            let fuel = builder.at.ins().get_pinned_reg(I64);
+            let fuel = builder.add(fuel, code.counts.instructions.wrapping_neg());
+            builder.at.ins().set_pinned_reg(fuel);
+        }
         let frame = match code.anchor {
             Anchor::MovesBy(distance) => builder.add(frame, distance as u64),
             Anchor::Becomes(anchor) => {
@@ -427,7 +452,7 @@ impl Emitter<'_, '_> {
                 builder.add(anchor, builder.bias())
             }
         };
-        let state = [frame, fuel];
+        let state = [frame];
         match (code.end, code.returns_to) {
             (End::Step(_), _) => {
                 let exit = self.exit(member, NEEDS_STEP, state);
@@ -449,16 +474,16 @@ impl Emitter<'_, '_> {
             (End::Jump(target), None) if region.members[member].switches => {
                 let (target, reason) = (values.get(builder, target), self.reason(member, UNKNOWN_TARGET));
                 let reason = self.builder.number(reason);
-                self.builder.jump(self.dispatch, &[target, frame, fuel, reason]);
+                self.builder.jump(self.dispatch, &[target, frame, reason]);
             }
             (End::Jump(target), None) => {
                 let target = values.get(builder, target);
-                builder.at.ins().return_(&[target, frame, fuel]);
+                builder.at.ins().return_(&[target, frame]);
             }
         }
     }
 
-    fn call(&mut self, member: usize, target: Value, next: u64, [frame, fuel]: State) {
+    fn call(&mut self, member: usize, target: Value, next: u64, [frame]: State) {
         let (builder, finish, after_miss) = (&mut *self.builder, self.finish, self.after_miss);
         let cell = match self.region.members[member].callee {
             0 => {
@@ -469,22 +494,16 @@ impl Emitter<'_, '_> {
             cell => builder.number(cell),
         };
         let callee = builder.at.ins().load(I64, FLAGS, cell, 0);
-        let [pc, frame, fuel] = builder.call(builder.guest, callee, &[target, frame, fuel]);
-        let returned = builder.block(2);
+        let [pc, frame] = builder.call(builder.guest, callee, &[target, frame]);
+        let returned = builder.block(1);
         let missed = builder.cold(|builder| {
             let (helper, awaited) = (builder.number(builder.settings.after_miss), builder.number(next));
-            let results @ [pc, frame, fuel] = builder.call(after_miss, helper, &[pc, frame, fuel, awaited]);
+            let results @ [pc, frame] = builder.call(after_miss, helper, &[pc, frame, awaited]);
             let is_leaving = builder.compare(IntCC::Equal, pc, LEAVING);
-            builder.at.ins().brif(
-                is_leaving,
-                finish,
-                &arguments(&results),
-                returned,
-                &arguments(&[frame, fuel]),
-            );
+            builder.at.ins().brif(is_leaving, finish, &arguments(&results), returned, &arguments(&[frame]));
         });
         let is_back = builder.compare(IntCC::Equal, pc, next);
-        builder.at.ins().brif(is_back, returned, &arguments(&[frame, fuel]), missed, &[]);
+        builder.at.ins().brif(is_back, returned, &arguments(&[frame]), missed, &[]);
         let state = builder.start_with(returned);
         let (block, values) = self.way_to(member, next, state);
         self.builder.at.ins().jump(block, &values);
@@ -497,6 +516,8 @@ struct Values<'a> {
     done: Vec<Option<Value>>,
     frame: Value,
     registers: Option<Value>,
+    /// The limit of `Window::Below` once it is worked out, and `Code::below`.
+    below: (Option<Value>, i64),
 }
 
 fn type_of(size: u8) -> Type {
@@ -555,6 +576,16 @@ impl Values<'_> {
             .map_or_else(|_| (builder.add(self.node(base), constant), 0), |near| (self.node(base), near))
     }
 
+    fn hits_window(&self, builder: &mut Builder, index: usize) -> Option<Value> {
+        let Op::Bound { value, addend, window: Window::Around { low, width }, .. } = self.ops[index] else {
+            return None;
+        };
+        let distance = builder.at.ins().isub(self.node(value), self.frame);
+        let within =
+            builder.add(distance, builder.settings.memory.wrapping_add(addend).wrapping_sub(low as u64));
+        Some(builder.compare(IntCC::UnsignedLessThan, within, width as u64))
+    }
+
     /// For a guard, returns what is true when it fails, and its exit.
     fn emit(&mut self, builder: &mut Builder, index: usize) -> Option<(Value, u16)> {
         let swaps = builder.settings.model.machine.layout.big_endian;
@@ -596,9 +627,15 @@ impl Values<'_> {
                 return None;
             }
             Op::Guard { condition, exit } => return Some((self.condition(builder, condition), exit)),
-            Op::Bound { value, addend, limit, exit } => {
+            Op::Bound { value, addend, limit, window, exit } => {
+                let limit = match window {
+                    Window::Below => *self.below.0.get_or_insert_with(|| {
+                        builder.add(self.frame, (self.below.1 as u64).wrapping_sub(builder.settings.memory))
+                    }),
+                    _ => builder.number(limit),
+                };
                 let offset = builder.add(self.node(value), addend);
-                guard = Some((builder.compare(IntCC::UnsignedGreaterThanOrEqual, offset, limit), exit));
+                guard = Some((builder.at.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, offset, limit), exit));
                 offset
             }
             Op::NotCode { size, offset, exit } => {

@@ -52,11 +52,12 @@ pub enum Op {
         condition: Node,
         exit: u16,
     },
-    /// Yields `value + addend`, and leaves unless that is below `limit`.
+    /// Yields the offset `value + addend`, and leaves unless that is below `limit` and outside the window.
     Bound {
         value: Node,
         addend: u64,
         limit: u64,
+        window: Window,
         exit: u16,
     },
     /// Leaves if any of these bytes has been lifted as code.
@@ -65,6 +66,26 @@ pub enum Op {
         offset: Node,
         exit: u16,
     },
+}
+
+/// How an access through a pointer makes sure that it misses the stores to the frame that are held back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Window {
+    /// None are.
+    Empty,
+    /// It lies wholly below the block's frame, which also settles the limit.
+    Below,
+    /// It does not start in this range of distances from the anchor.
+    Around { low: i32, width: u32 },
+}
+
+/// What a block expects of its pointers. It moves down this list each time that it proves wrong.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Pointers {
+    #[default]
+    BelowTheStack,
+    BesideHeldStores,
+    Anywhere,
 }
 
 /// A point between two instructions at which the guest's state is all in place.
@@ -104,6 +125,11 @@ pub struct Code {
     pub frame: Option<(i64, i64)>,
     /// For a call: the address after it.
     pub returns_to: Option<u64>,
+    /// Parts of the frame that its instructions write before anything can look at them.
+    pub overwrites: Vec<(i64, u8)>,
+    /// If it leaves out stores that the next block overwrites: how many more instructions must be sure to run.
+    pub lookahead: u64,
+    pub pointers: Pointers,
 }
 
 impl Op {
@@ -138,23 +164,55 @@ impl Arg {
 }
 
 impl Code {
-    /// Which operations must run, if the effects that `is_needless` picks are left out.
-    pub fn live(&self, is_needless: impl Fn(usize) -> bool) -> Vec<bool> {
-        let mut live = vec![false; self.ops.len()];
+    /// How often each value is needed by an effect or the end, directly or not.
+    pub fn uses(&self) -> Vec<u16> {
+        let mut uses = vec![0; self.ops.len()];
         let target = match self.end {
             End::Jump(target) => target.node(),
             End::Branch(condition, _) => Some(condition),
             End::Step(_) => None,
         };
         let anchor = if let Anchor::Becomes(value) = self.anchor { value.node() } else { None };
-        target.into_iter().chain(anchor).for_each(|node| live[node as usize] = true);
+        target.into_iter().chain(anchor).for_each(|node| uses[node as usize] += 1);
         for (index, op) in self.ops.iter().enumerate().rev() {
-            live[index] |= op.has_effect() && !is_needless(index);
-            if live[index] {
-                op.uses().into_iter().flatten().for_each(|node| live[node as usize] = true);
+            if op.has_effect() || uses[index] > 0 {
+                op.uses().into_iter().flatten().for_each(|node| uses[node as usize] += 1);
             }
         }
-        live
+        uses
+    }
+
+    /// For `Window::Below`: the distance from the anchor that an offset must be under.
+    pub fn below(&self) -> i64 {
+        self.frame.map_or(0, |frame| frame.0) - 7
+    }
+
+    pub fn has_window(&self, exit: u16) -> bool {
+        self.ops.iter().any(
+            |op| matches!(*op, Op::Bound { window, exit: own, .. } if own == exit && window != Window::Empty),
+        )
+    }
+
+    /// The block without its last stores to the frame that every block after it overwrites. It takes on
+    /// their checks, so that they are sure to run.
+    pub fn thinned(&self, next: &[&Code]) -> Option<Code> {
+        let Anchor::MovesBy(moved) = self.anchor else { return None };
+        let is_last = |op: &&Op| matches!(op, Op::Store { .. } | Op::Set(..) | Op::Binary(..));
+        let tail = self.ops.len() - self.ops.iter().rev().take_while(is_last).count();
+        let is_needless = |index: &usize| match self.ops[*index] {
+            Op::Store { size, at: Place::Frame(distance), .. } => next
+                .iter()
+                .all(|code| code.overwrites.contains(&((distance as i64).wrapping_sub(moved), size))),
+            _ => false,
+        };
+        let mut needless = (tail..self.ops.len()).filter(is_needless).peekable();
+        needless.peek()?;
+        let mut code = self.clone();
+        needless.for_each(|index| code.ops[index] = Op::Anchor);
+        let frames = next.iter().filter_map(|code| code.frame).map(|(low, high)| (low + moved, high + moved));
+        code.frame = frames.chain(self.frame).reduce(union);
+        code.lookahead = next.iter().map(|code| code.counts.instructions).max()?;
+        Some(code)
     }
 
     /// The addresses where the same function is sure to be able to go on.
@@ -166,4 +224,8 @@ impl Code {
         };
         successors.into_iter().flatten()
     }
+}
+
+pub fn union(one: (i64, i64), other: (i64, i64)) -> (i64, i64) {
+    (one.0.min(other.0), one.1.max(other.1))
 }

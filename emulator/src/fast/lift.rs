@@ -1,13 +1,13 @@
 //! Lifting a run of instructions to a block, by running their meanings on symbolic values.
 //!
 //! Writes to registers, to the stack near the anchor and to static addresses are held back, so later
-//! reads see them and later writes replace them. They are committed before an access through a pointer,
-//! which might overlap them, and at the end. A guard leaves to the last commit, from which the
+//! reads see them and later writes replace them. An access through a pointer checks that it misses them; in a
+//! block where one has not, they are committed first. A guard leaves to the last commit, from which the
 //! single-stepper does the work again; so nothing may be stored between a commit and a guard. An
 //! instruction's own effects count only once all its guards are behind it.
 
 use super::fold::{Folder, Value, number};
-use super::ir::{ANCHOR, Anchor, Code, End, Exit, Node, Op, Place};
+use super::ir::{ANCHOR, Anchor, Code, End, Exit, Node, Op, Place, Pointers, Window, union};
 use super::model::{self, Model};
 use crate::Counts;
 use tilecc_assembler::decode::Decoded;
@@ -64,6 +64,12 @@ pub struct Lifter {
     here: u64,
     counts: Counts,
     frame: Option<(i64, i64)>,
+    pointers: Pointers,
+    /// The parts of the frame that have been read from memory, or that were written first. Nothing is added
+    /// after the first guard, which may let the single-stepper read anything.
+    read: Vec<(i64, u8)>,
+    overwrites: Vec<(i64, u8)>,
+    is_exposed: bool,
     /// Constants that have been saved, one of which may be a return address.
     saved: Vec<u64>,
     /// The present instruction's values and effects.
@@ -95,13 +101,21 @@ fn place(key: i64) -> Place {
 }
 
 impl Lifter {
-    pub fn lift(&mut self, model: &Model, source: &mut impl Source, address: u64) -> Code {
+    pub fn lift(
+        &mut self,
+        model: &Model,
+        source: &mut impl Source,
+        address: u64,
+        pointers: Pointers,
+    ) -> Code {
         let isa = &model.machine.isa;
         self.fold.restart(model.anchor.map_or(0, |anchor| mask(isa.register(anchor).bits as u32)));
         self.registers.clear();
         self.registers.resize(model.lifted_registers(), Register::default());
         self.held.clear();
         self.saved.clear();
+        self.read.clear();
+        (self.pointers, self.is_exposed) = (pointers, false);
         (self.here, self.counts, self.frame) = (address, Counts::default(), None);
         self.checkpoint = Some(Exit { pc: address, ..Exit::default() });
         let mut run = Run { state: self, model, source };
@@ -122,6 +136,9 @@ impl Lifter {
             counts: self.counts,
             frame: self.frame,
             returns_to: is_call.then_some(next),
+            overwrites: std::mem::take(&mut self.overwrites),
+            lookahead: 0,
+            pointers,
         }
     }
 }
@@ -185,9 +202,12 @@ impl<S: Source> Run<'_, S> {
             match target {
                 Target::Key(key) => self.hold(key, size, value),
                 Target::Offset(offset) => {
-                    self.flush();
+                    // What is still held was checked to lie elsewhere, unless this instruction stored it.
+                    if index > 0 && self.state.stores.iter().any(|store| matches!(store.0, Target::Key(_))) {
+                        self.flush();
+                    }
                     self.emit_store(Place::Offset(offset), size, value);
-                    self.state.held.clear();
+                    self.state.held.retain(|held| held.dirty);
                 }
             }
         }
@@ -295,8 +315,8 @@ impl<S: Source> Run<'_, S> {
     fn cover(&mut self, distance: i64, size: u8) -> bool {
         let is_near = distance.unsigned_abs() < self.model.reach;
         if is_near {
-            let (low, high) = self.state.frame.unwrap_or((distance, distance));
-            self.state.frame = Some((low.min(distance), high.max(distance + size as i64)));
+            let own = (distance, distance + size as i64);
+            self.state.frame = Some(self.state.frame.map_or(own, |frame| union(frame, own)));
         }
         is_near
     }
@@ -350,12 +370,13 @@ impl<S: Source> Run<'_, S> {
     }
 
     fn exit(&mut self) -> u16 {
+        self.state.is_exposed = true;
         let checkpoint = self.state.checkpoint.unwrap_or_else(|| self.commit());
         let exit =
             Exit { steps: self.state.counts.instructions - checkpoint.counts.instructions + 1, ..checkpoint };
-        if self.state.exits.last() != Some(&exit) {
-            self.state.exits.push(exit);
-        }
+        // Guards with one checkpoint share an exit, whose steps get past them all.
+        self.state.exits.pop_if(|last| last.counts == exit.counts);
+        self.state.exits.push(exit);
         self.state.exits.len() as u16 - 1
     }
 
@@ -408,7 +429,7 @@ impl<S: Source> Run<'_, S> {
     }
 
     fn hold(&mut self, mut key: i64, mut size: u8, mut value: Value) {
-        let Lifter { held, fold, .. } = self.state;
+        let Lifter { held, fold, is_exposed, read, overwrites, .. } = self.state;
         // A word that is stored a byte at a time becomes one store, which the host can forward to a load.
         if let Some(&last) = held
             .last()
@@ -421,6 +442,13 @@ impl<S: Source> Run<'_, S> {
             }
         }
         let new = Held { key, size, value, dirty: true };
+        if !*is_exposed
+            && key < STATIC
+            && !overwrites.contains(&(key, size))
+            && !read.iter().any(|&(key, size)| new.overlaps(key, size))
+        {
+            overwrites.push((key, size));
+        }
         if held
             .iter()
             .rfind(|old| old.overlaps(key, size))
@@ -459,6 +487,7 @@ impl<S: Source> Run<'_, S> {
             let part = self.state.fold.binary(Binary::ShiftRight, held.value, number(shift as u64));
             return self.binary(Binary::And, part, number(mask(bits)));
         }
+        self.state.read.push((key, size));
         let mut value = Value::of(self.state.fold.push(Op::Load { size, at: place(key) }, mask(bits)));
         for index in 0..self.state.held.len() {
             let held = self.state.held[index];
@@ -546,9 +575,29 @@ impl<S: Source> Run<'_, S> {
         active: Value,
     ) -> Option<Node> {
         let model = self.model;
-        if self.state.held.iter().any(|held| held.dirty) {
-            self.commit();
-        }
+        let dirty = self
+            .state
+            .held
+            .iter()
+            .filter(|held| held.dirty)
+            .map(|held| (held.key + 1 - size as i64, held.key + held.size as i64));
+        let is_plain = active == number(1) && address.node.is_some() && model.offset_of(space) == 0;
+        let window = match (dirty.reduce(union), self.state.pointers) {
+            (None, _) => Window::Empty,
+            (Some((_, high)), pointers)
+                if !is_plain
+                    || pointers == Pointers::Anywhere
+                    || high > STATIC / 2
+                    || self.state.checkpoint.is_none() =>
+            {
+                self.commit();
+                Window::Empty
+            }
+            (_, Pointers::BelowTheStack) => Window::Below,
+            (Some((low, high)), _) => Window::Around { low: low as i32, width: (high - low) as u32 },
+        };
+        // Even with no guard, this may look at the frame.
+        self.state.is_exposed = true;
         if writes && Some(space) == model.machine.isa.stack_space {
             let overflows = self.state.fold.binary(Binary::Less, address, number(model.stack_floor));
             let overflows = self.state.fold.binary(Binary::And, overflows, active);
@@ -558,14 +607,14 @@ impl<S: Source> Run<'_, S> {
             let offset = self.state.fold.select(active, address.plus(model.start.wrapping_neg()), number(0));
             let limit = model.extent(space).checked_sub(size as u64 - 1)?;
             let checked = match offset.node {
-                _ if self.state.fold.bits(offset) < limit => offset,
+                _ if self.state.fold.bits(offset) < limit && window == Window::Empty => offset,
                 None => return None,
                 Some(value) => {
                     let exit = self.exit();
                     Value::of(
                         self.state
                             .fold
-                            .push(Op::Bound { value, addend: offset.addend, limit, exit }, u64::MAX),
+                            .push(Op::Bound { value, addend: offset.addend, limit, window, exit }, u64::MAX),
                     )
                 }
             };

@@ -25,8 +25,8 @@ pub use model::Model;
 use crate::memory::Cell;
 use crate::{Counts, Emulator, Stop};
 use cache::{BlockId, Cache, Origin, UNLINKED};
-use interpret::{FRAME, Slots};
-use ir::{ANCHOR, End, Exit};
+use interpret::{Bytes, Slots};
+use ir::{ANCHOR, Code, Exit, Pointers};
 use lift::{Lifter, Source};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tilecc_assembler::decode::Decoded;
@@ -234,18 +234,34 @@ impl Runner<'_, '_> {
         let id = match self.cache.find(address) {
             Some(id) => id,
             None => {
-                let (mut lifter, model) = (std::mem::take(&mut self.lifter), self.model.clone());
-                let code = lifter.lift(&model, self, address);
-                self.lifter = lifter;
+                let code = self.lift(address, Pointers::default());
                 if self.is_leaving || self.cache.blocks.len() == MOST_BLOCKS {
                     self.drop_all_code();
                     return None;
                 }
-                self.cache.add(code, origin)
+                self.cache.add(&self.model, code, origin)
             }
         };
         self.cache.link(origin, id);
         Some(id)
+    }
+
+    fn lift(&mut self, address: u64, pointers: Pointers) -> Code {
+        let (mut lifter, model) = (std::mem::take(&mut self.lifter), self.model.clone());
+        let code = lifter.lift(&model, self, address, pointers);
+        self.lifter = lifter;
+        code
+    }
+
+    /// Goes on from a failed guard. If a pointer may have hit the frame, the block stops counting on it not to.
+    fn take_exit(&mut self, id: BlockId, code: &Code, exit: u16, anchor: u64, counts: Counts) {
+        self.leave(id, code.exits[exit as usize], anchor, counts);
+        if self.cache.blocks[id as usize].code.pointers == code.pointers && code.has_window(exit) {
+            let is_first = code.pointers == Pointers::BelowTheStack;
+            let code = self
+                .lift(code.address, if is_first { Pointers::BesideHeldStores } else { Pointers::Anywhere });
+            self.cache.replace(&self.model, id, code);
+        }
     }
 
     fn anchor(&self) -> u64 {
@@ -277,19 +293,24 @@ impl Runner<'_, '_> {
     /// Interprets one block after another, for as long as the way is known.
     fn interpret<const BIG: bool>(&mut self, mut id: BlockId, awaited: Option<u64>) {
         let (fuel, mut anchor, mut counts) = (self.fuel(), self.anchor(), Counts::default());
-        let (code_map, period) = (
-            self.emulator.memory.code_map as u64,
-            if self.pace.tier == Tier::CompileEagerly { 1 } else { RUNS_PER_REPORT },
-        );
-        let (memory, registers) = (&mut self.emulator.memory.bytes[..], &mut self.emulator.registers[..]);
-        let (blocks, slots) = (&mut self.cache.blocks[..], &mut *self.slots);
+        let period = if self.pace.tier == Tier::CompileEagerly { 1 } else { RUNS_PER_REPORT };
+        let mut memory = Bytes::<BIG> {
+            code_map: self.emulator.memory.code_map as u64,
+            bytes: &mut self.emulator.memory.bytes,
+        };
+        let (blocks, slots, registers) =
+            (&mut self.cache.blocks[..], &mut *self.slots, &mut self.emulator.registers[..]);
+        let (start, awaited) = (self.model.start, awaited.unwrap_or(u64::MAX));
         loop {
             let block = &mut blocks[id as usize];
-            let (code, offset) = (&*block.code, anchor.wrapping_sub(self.model.start));
-            let is_stray = code.frame.is_some_and(|frame| !self.model.holds_frame(offset, frame));
-            if is_stray || counts.instructions + code.counts.instructions > fuel {
-                let exit =
-                    Exit { pc: code.address, steps: code.counts.instructions.max(1), ..Exit::default() };
+            let (program, frame) = (&block.program, anchor.wrapping_sub(start));
+            let is_stray = frame.wrapping_sub(program.frame.0) >= program.frame.1;
+            if is_stray || counts.instructions + program.fuel > fuel {
+                let exit = Exit {
+                    pc: block.code.address,
+                    steps: program.counts.instructions.max(1),
+                    ..Exit::default()
+                };
                 self.leave(id, exit, anchor, counts);
                 self.stray_frames += is_stray as u32;
                 if self.stray_frames == MOST_STRAY_FRAMES && self.model.anchor.take().is_some() {
@@ -297,31 +318,38 @@ impl Runner<'_, '_> {
                 }
                 return;
             }
-            (slots[ANCHOR as usize], slots[FRAME as usize]) = (anchor, offset);
-            if let Err(exit) = block.program.run::<BIG>(slots, registers, memory, code_map) {
-                let exit = code.exits[exit as usize];
-                return self.leave(id, exit, anchor, counts);
-            }
+            slots[ANCHOR as usize] = anchor;
             let (end, pc);
-            (anchor, end, pc) = interpret::conclude(code, slots, anchor);
-            counts += code.counts;
+            (anchor, end, pc) = match program.run(slots, registers, &mut memory, frame) {
+                Ok(outcome) => outcome,
+                Err(exit) => {
+                    let code = block.code.clone();
+                    return self.take_exit(id, &code, exit, anchor, counts);
+                }
+            };
+            counts += program.counts;
             block.runs = block.runs.wrapping_add(1);
-            let (is_due, (linked_pc, next)) = (block.runs & (period - 1) == 0, block.links[end]);
-            let needs_step = matches!(code.end, End::Step(_));
-            if linked_pc == pc
-                && next != UNLINKED
-                && !is_due
-                && Some(pc) != awaited
-                && blocks[next as usize].native == 0
-            {
+            let (is_due, needs_step, (linked_pc, mut next)) =
+                (block.runs & (period - 1) == 0, program.needs_step, block.links[end]);
+            if linked_pc != pc {
+                // There is nothing to learn from a return.
+                let found = self
+                    .cache
+                    .index
+                    .get(&pc)
+                    .filter(|&&next| blocks[next as usize].follows_call && !needs_step);
+                next = found.map_or(UNLINKED, |&next| next);
+            }
+            if next != UNLINKED && !is_due && pc != awaited && blocks[next as usize].native == 0 {
                 id = next;
                 continue;
             }
             self.settle(pc, anchor, counts);
             (self.owed, self.origin) =
                 if needs_step { (1, Origin::Steps(id)) } else { (0, Origin::End(id, end)) };
-            #[cfg(feature = "jit")]
             if is_due {
+                self.cache.thin(&self.model, id);
+                #[cfg(feature = "jit")]
                 self.report_heat(id, period);
             }
             return;

@@ -92,7 +92,7 @@ impl Model {
             start: memory.start,
             size: memory.size,
             // A raw image does not say how much zeroed data follows it.
-            floor: if is_plain { end.max(memory.size / 8).min(memory.size) } else { 0 },
+            floor: if is_plain { end.max(memory.size / 8).max(8).min(memory.size) } else { 0 },
             stack_floor: memory.stack_floor,
             code: memory.code,
             spare: memory.size + memory.code,
@@ -139,11 +139,13 @@ impl Model {
         self.code == 0 || space == self.machine.system.code_space
     }
 
-    /// Whether a block's frame is sound when the anchor is at this offset.
-    #[inline]
-    pub fn holds_frame(&self, anchor: u64, (low, high): (i64, i64)) -> bool {
-        let first = anchor.wrapping_add(low as u64);
-        first >= self.floor && first <= self.size && (high - low) as u64 <= self.size - first
+    /// The lowest offset of the anchor at which a frame is sound, and how many such offsets there are.
+    pub fn sound_anchors(&self, frame: Option<(i64, i64)>) -> (u64, u64) {
+        let Some((low, high)) = frame else { return (1 << 63, u64::MAX) };
+        (
+            self.floor.wrapping_sub(low as u64),
+            (self.size - self.floor + 1).saturating_sub((high - low) as u64),
+        )
     }
 }
 

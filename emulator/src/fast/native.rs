@@ -1,7 +1,7 @@
 //! The hot tier: having regions compiled, and running the result.
 //!
-//! A compiled function takes and returns the guest's program counter, a host pointer to where the anchor
-//! points, and the fuel. Given an address that is not one of its entries, it returns at once. A guest's
+//! A compiled function takes and returns the guest's program counter and a host pointer to where the anchor
+//! points. Given an address that is not one of its entries, it returns at once. A guest's
 //! call becomes a host call, but the host's stack is only a prediction: if the callee comes back with
 //! another address than the one after the call, `resume` runs the guest by all tiers until it gets there,
 //! and may instead give up, which unwinds every compiled function.
@@ -11,7 +11,7 @@
 
 use super::cache::{BlockId, Origin};
 use super::emit::{Compiler, Function, Settings};
-use super::ir::{Arg, End, Exit};
+use super::ir::{Arg, Code, End, Exit};
 use super::region::Region;
 use super::{Runner, Tier};
 use crate::Counts;
@@ -19,6 +19,7 @@ use crate::mapping::Mapping;
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 use std::rc::Rc;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 use tilecc_machine::meaning::{Micro, Service};
 
@@ -27,7 +28,7 @@ pub const REASON: u32 = 3;
 pub const FRAME: u32 = 4;
 pub const FUEL: u32 = 5;
 
-/// A reason is a block's number times 2^16, plus one of these or the number of an exit.
+/// A reason is an index into `Links::members` times 2^16, plus one of these or the number of an exit.
 pub const CHECK_FAILED: u64 = 0xFFFF;
 pub const UNKNOWN_TARGET: u64 = 0xFFFE;
 pub const NEEDS_STEP: u64 = 0xFFFD;
@@ -49,6 +50,7 @@ const HOST_STACK: u64 = 512 << 10;
 const HOT: u64 = 200;
 /// What any compilation costs, as a number of guest instructions.
 const OVERHEAD: u64 = 100;
+const MOST_PENDING: usize = 2;
 
 /// The addresses of compiled functions, where compiled code looks them up.
 #[derive(Default)]
@@ -57,6 +59,10 @@ pub struct Links {
     direct: FxHashMap<u64, Box<Cell<u64>>>,
     /// By the low bits of the guest's address.
     indirect: Option<Rc<[Cell<u64>]>>,
+    /// Each block as it was when it was compiled.
+    members: Vec<(BlockId, Arc<Code>)>,
+    /// The groups that are hot enough to compile.
+    candidates: Vec<u32>,
 }
 
 struct Job {
@@ -200,8 +206,12 @@ impl Runner<'_, '_> {
             loads: 0,
             stores: 0,
         };
-        let (id, kind) = ((reason >> 16) as BlockId, reason & 0xFFFF);
-        let Some(code) = self.cache.blocks.get(id as usize).map(|block| &block.code) else {
+        let kind = reason & 0xFFFF;
+        if kind == TOO_DEEP {
+            self.is_leaving = true;
+            return self.settle(self.emulator.pc(), anchor, counts);
+        }
+        let Some((id, code)) = self.cache.links.members.get((reason >> 16) as usize).cloned() else {
             self.origin = Origin::Unknown;
             return self.settle(pc, anchor, counts);
         };
@@ -213,15 +223,11 @@ impl Runner<'_, '_> {
             (NEEDS_STEP, End::Step(pc)) => {
                 self.leave(id, Exit { pc, steps: 1, ..Exit::default() }, anchor, counts)
             }
-            (TOO_DEEP, _) => {
-                self.settle(self.emulator.pc(), anchor, counts);
-                self.is_leaving = true;
-            }
             (CHECK_FAILED, _) => {
                 self.settle(code.address, anchor, counts);
                 (self.jit.is_refused, self.origin) = (true, Origin::Unknown);
             }
-            _ => self.leave(id, code.exits[kind as usize], anchor, counts),
+            _ => self.take_exit(id, &code, kind as u16, anchor, counts),
         }
     }
 
@@ -262,7 +268,17 @@ impl Runner<'_, '_> {
         let is_hot = group.heat >= HOT * (group.size + OVERHEAD) || self.pace.tier == Tier::CompileEagerly;
         if is_hot && !group.is_compiling && block.native == 0 {
             (block.is_entry, group.is_compiling) = (true, true);
-            let group = block.group;
+            self.cache.links.candidates.push(block.group);
+        }
+        // Waiting for the compiler lets the hottest go first, with all that is known by then.
+        while self.jit.is_wanted && self.jit.pending.len() < MOST_PENDING {
+            let (groups, candidates) = (&self.cache.groups, &mut self.cache.links.candidates);
+            let worth = |index: &usize| {
+                groups[candidates[*index] as usize].heat
+                    / (groups[candidates[*index] as usize].size + OVERHEAD)
+            };
+            let Some(best) = (0..candidates.len()).max_by_key(worth) else { break };
+            let group = candidates.swap_remove(best);
             self.jit.is_wanted = self.compile(group).is_some();
         }
     }
@@ -301,7 +317,11 @@ impl Runner<'_, '_> {
             self.jit.helpers = Some([enter?, identity?, after_miss?]);
         }
         let identity = self.jit.helpers?[1];
-        let mut region = Region::gather(&self.cache, group);
+        let mut region = Region::gather(&mut self.cache, &self.model, group);
+        for member in &mut region.members {
+            member.number = self.cache.links.members.len() as u64;
+            self.cache.links.members.push((member.id, member.code.clone()));
+        }
         for member in region.members.iter_mut().filter(|member| member.code.returns_to.is_some()) {
             if let End::Jump(Arg::Number(address)) = member.code.end {
                 let known = self

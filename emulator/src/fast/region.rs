@@ -1,17 +1,19 @@
 //! A region: the blocks that are compiled as one host function, and what can be left out between them.
 //!
-//! Three things are worked out over the region's edges. Blocks whose anchors are a known distance apart
-//! share one check of their frames. Fuel is checked only where a run can come round again, for the
-//! longest way to the next check. And a block need not store to the stack what every block after it will
-//! overwrite before anything can look.
+//! Two things are worked out over the region's edges. Blocks whose anchors are a known distance apart share
+//! one check of their frames. And fuel is checked only where a run can come round again, for the longest way
+//! to the next check.
 
 use super::cache::{BlockId, Cache};
-use super::ir::{Anchor, Arg, Code, End, Op, Place};
+use super::ir::{Anchor, Code, union};
+use super::model::Model;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
 /// In instructions. The compiler's time grows faster than a function's size.
 const LARGEST_REGION: u64 = 40_000;
+
+const RARE: u32 = 16;
 
 pub struct Member {
     pub id: BlockId,
@@ -22,6 +24,10 @@ pub struct Member {
     pub switches: bool,
     /// For a call to a known address: where the host address of the callee is kept.
     pub callee: u64,
+    /// How often it has been interpreted.
+    runs: u32,
+    /// Names the member in the reasons that compiled code gives for leaving.
+    pub number: u64,
 }
 
 /// The first member is the one where runs usually start.
@@ -35,21 +41,22 @@ pub struct Plan {
     depths: Vec<(usize, i64)>,
     /// The frame of each cluster, by its first member.
     frames: Vec<Option<(i64, i64)>>,
-    /// The most instructions from a member's start to the end of the block where fuel is next checked.
+    /// The most instructions from a member's start to where fuel is next checked.
     pub fuel: Vec<u64>,
-    /// The frame's bytes that each member overwrites before anything can look at them.
-    overwritten: Vec<Vec<(i64, u8)>>,
+    /// Run far less often than a member that leads to it.
+    pub is_rare: Vec<bool>,
 }
 
 impl Region {
     /// The blocks that have run and can be reached from a group's entries without a call.
-    pub fn gather(cache: &Cache, group: u32) -> Region {
+    pub fn gather(cache: &mut Cache, model: &Model, group: u32) -> Region {
         let own = &cache.groups[group as usize];
         let entries = own.members.iter().copied().filter(|&id| cache.blocks[id as usize].is_entry);
         let mut queue: std::collections::VecDeque<_> =
             [own.root].into_iter().chain(entries).map(|id| (id, true)).collect();
         let (mut region, mut size) = (Region { members: Vec::new(), index: FxHashMap::default() }, 0);
         while let Some((id, is_entry)) = queue.pop_front() {
+            cache.thin(model, id);
             let block = &cache.blocks[id as usize];
             if let Some(&known) = region.index.get(&block.code.address) {
                 region.members[known].is_entry |= is_entry;
@@ -61,7 +68,15 @@ impl Region {
                 queue.extend(block.targets.iter().map(|&id| (id, true)));
                 let switches = !block.targets.is_empty();
                 region.index.insert(block.code.address, region.members.len());
-                region.members.push(Member { id, code: block.code.clone(), is_entry, switches, callee: 0 });
+                region.members.push(Member {
+                    id,
+                    code: block.code.clone(),
+                    is_entry,
+                    switches,
+                    callee: 0,
+                    runs: block.runs,
+                    number: 0,
+                });
             }
         }
         region
@@ -102,51 +117,25 @@ impl Region {
                     depths[member] = (first, depth);
                     stack.extend(neighbours[member].iter().map(|&(other, moved)| (other, depth + moved)));
                     let own = self.members[member].code.frame.map(|(low, high)| (low + depth, high + depth));
-                    *frame = own
-                        .into_iter()
-                        .chain(*frame)
-                        .reduce(|one, other| (one.0.min(other.0), one.1.max(other.1)));
+                    *frame = own.into_iter().chain(*frame).reduce(union);
                 }
             }
         }
 
         let (mut order, mut fuel): (Vec<_>, _) = ((0..count).collect(), vec![0; count]);
         order.sort_unstable_by_key(|&member| std::cmp::Reverse(self.members[member].code.address));
-        let length = |member: usize| self.members[member].code.counts.instructions;
         for from in order {
             let further =
-                self.edges(from).map(|(to, _)| if self.goes_back(from, to) { length(to) } else { fuel[to] });
-            fuel[from] = length(from) + further.max().unwrap_or(0);
+                self.edges(from).filter(|&(to, _)| !self.goes_back(from, to)).map(|(to, _)| fuel[to]);
+            let code = &self.members[from].code;
+            fuel[from] = code.counts.instructions + further.fold(code.lookahead, u64::max);
         }
-        Plan {
-            depths,
-            frames,
-            fuel,
-            overwritten: self.members.iter().map(|member| overwritten(&member.code)).collect(),
+        let mut is_rare = vec![false; count];
+        for (from, (to, _)) in (0..count).flat_map(|from| self.edges(from).map(move |edge| (from, edge))) {
+            is_rare[to] |= to > 0 && self.members[to].runs < self.members[from].runs / RARE;
         }
+        Plan { depths, frames, fuel, is_rare }
     }
-}
-
-fn overwritten(code: &Code) -> Vec<(i64, u8)> {
-    let (mut read, mut written) = (Vec::new(), Vec::new());
-    for (op, _) in code.ops.iter().zip(code.live(|_| false)).filter(|(_, live)| *live) {
-        match *op {
-            Op::Load { size, at: Place::Frame(distance) } => read.push((distance as i64, size)),
-            Op::Store { size, at: Place::Frame(distance), .. } => {
-                let distance = distance as i64;
-                let overlaps = |&(other, other_size): &(i64, u8)| {
-                    other < distance + size as i64 && distance < other + other_size as i64
-                };
-                written.extend((!read.iter().any(overlaps)).then_some((distance, size)));
-            }
-            Op::Load { at: Place::Offset(_), .. }
-            | Op::Guard { .. }
-            | Op::Bound { .. }
-            | Op::NotCode { .. } => break,
-            _ => {}
-        }
-    }
-    written
 }
 
 impl Plan {
@@ -160,29 +149,5 @@ impl Plan {
     pub fn keeps_frame(&self, region: &Region, from: usize, to: usize) -> bool {
         let (cluster, depth) = self.depths[from];
         matches!(region.members[from].code.anchor, Anchor::MovesBy(moved) if self.depths[to] == (cluster, depth.wrapping_add(moved)))
-    }
-
-    /// Which of a member's operations must run.
-    pub fn live(&self, region: &Region, member: usize) -> Vec<bool> {
-        let code = &region.members[member].code;
-        let is_direct =
-            code.returns_to.is_none() && matches!(code.end, End::Branch(..) | End::Jump(Arg::Number(_)));
-        let next: Option<Vec<usize>> = code
-            .successors()
-            .map(|address| region.find(address).filter(|&to| self.keeps_frame(region, member, to)))
-            .collect();
-        let (Anchor::MovesBy(moved), Some(next), true) = (code.anchor, next, is_direct) else {
-            return code.live(|_| false);
-        };
-        // Only the stores of the last commit have nothing after them that could look.
-        let last_look = code.ops.iter().rposition(|op| {
-            matches!(op, Op::Load { .. } | Op::Guard { .. } | Op::Bound { .. } | Op::NotCode { .. })
-        });
-        code.live(|index| match code.ops[index] {
-            Op::Store { size, at: Place::Frame(distance), .. } if Some(index) > last_look => {
-                next.iter().all(|&to| self.overwritten[to].contains(&(distance as i64 - moved, size)))
-            }
-            _ => false,
-        })
     }
 }

@@ -52,8 +52,12 @@ pub fn open_frame(rig: &mut Rig) -> Result<(), (u32, String)> {
 pub fn try_rule(rig: &mut Rig, index: usize) -> Result<(), String> {
     let rule = &rig.machine.grammar.rules[index];
     let (result, patterns) = Pattern::of_rule(rig.machine, index);
-    let instructions = rule.steps.iter().filter_map(|step| if let Step::Instruction(template) = step { Some(template) } else { None });
-    let written: Vec<RegisterId> = instructions.flat_map(|template| template.fixed_writes(&rig.machine.isa)).collect();
+    let instructions = rule
+        .steps
+        .iter()
+        .filter_map(|step| if let Step::Instruction(template) = step { Some(template) } else { None });
+    let written: Vec<RegisterId> =
+        instructions.flat_map(|template| template.fixed_writes(&rig.machine.isa)).collect();
     for pattern in patterns
         .iter()
         .filter(|pattern| pattern.size <= 8 && pattern.operator() != Some(Operator::ReturnFromInterrupt))

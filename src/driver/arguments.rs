@@ -318,7 +318,7 @@ impl Reader<'_> {
             }
             "signed-char" | "unsigned-char" => settings.char_is_signed = Some(on == (name == "signed-char")),
             "lto" => settings.whole_program = on,
-            _ if !on && tilecc_opt::pass_names().any(|known| known == name) => {
+            _ if !on && tilecc_opt::pass_names().chain(tilecc_codegen::PASSES).any(|known| known == name) => {
                 settings.optimizer.disabled.push(pass)
             }
             _ => {}

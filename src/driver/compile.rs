@@ -114,6 +114,7 @@ impl Compiler<'_> {
             optimize: options.level != Level::Zero,
             whole_program: options.roots.is_some(),
             lines: self.settings.debug,
+            disabled: options.disabled.clone(),
             dumps: options.dumps.clone(),
             dump_function: options.dump_function.clone(),
         };

@@ -5,6 +5,7 @@
 
 use crate::code::{Code, CodeBlock, CodeExit, Emitter, TARGET};
 use crate::peephole;
+use crate::stack::islands::{self, Stretch};
 use crate::target::Result;
 use crate::trees::{Exit, Statements};
 use crate::unit::Names;
@@ -20,6 +21,8 @@ pub struct Listing {
     pub items: Vec<Item>,
     /// The jump tables, each with its label.
     pub tables: Vec<Item>,
+    /// The label and the size of the static cells that variables live in.
+    pub cells: Option<(Value, u64)>,
 }
 
 impl Listing {
@@ -79,13 +82,17 @@ pub fn table_exit(table: Value, targets: &[Block], data: &Statements) -> CodeExi
     CodeExit::Table(table, targets.iter().map(|target| edges[target]).collect())
 }
 
-pub fn lay_out(mut code: Code, emitter: &mut Emitter) -> Result<Listing> {
+pub fn lay_out(mut code: Code, emitter: &mut Emitter, optimizes: bool) -> Result<Listing> {
     thread_jumps(&mut code);
-    let order = order(&code, emitter);
+    let mut order = order(&code, emitter);
+    if optimizes && duplicate_tails(&mut code, &order, emitter) {
+        order = self::order(&code, emitter);
+    }
     let first_label = emitter.labels.reserve(code.blocks.len() as u32);
     let label = |block: usize| Value::symbol(SymbolId(first_label + block as u32), 0);
     let mut is_target = vec![false; code.blocks.len()];
-    let mut tables = Vec::new();
+    let (mut tables, mut table_labels, mut stretches) =
+        (Vec::new(), Vec::new(), Vec::with_capacity(order.len()));
     for (index, &at) in order.iter().enumerate() {
         let (next, block) = (order.get(index + 1).copied(), &mut code.blocks[at]);
         emitter.selector.goal = block.goal();
@@ -94,11 +101,14 @@ pub fn lay_out(mut code: Code, emitter: &mut Emitter) -> Result<Listing> {
             is_target[block] = true;
             label(block)
         };
+        let mut branch = None;
         let falls_to = match std::mem::take(&mut block.exit) {
             CodeExit::None => None,
             CodeExit::Jump => Some(block.successors[0].0),
+            CodeExit::Table(table, _) if table_labels.contains(&table) => None,
             CodeExit::Table(table, edges) => {
                 let size = emitter.target.pointer.size();
+                table_labels.push(table);
                 tables.extend(table.plus.map(Item::Label));
                 tables.extend(
                     edges.into_iter().map(|edge| Item::Data { size, value: label(block.successors[edge].0) }),
@@ -120,11 +130,11 @@ pub fn lay_out(mut code: Code, emitter: &mut Emitter) -> Result<Listing> {
                 let target = label(block.successors[sense].0);
                 for mut item in tests[sense].take().into_iter().flat_map(|test| test.0) {
                     if let Item::Instruction(instruction) = &mut item {
-                        instruction
-                            .operands
-                            .iter_mut()
-                            .filter(|operand| operand.plus == TARGET.plus)
-                            .for_each(|operand| operand.plus = target.plus);
+                        for operand in
+                            instruction.operands.iter_mut().filter(|operand| operand.plus == TARGET.plus)
+                        {
+                            (operand.plus, branch) = (target.plus, Some(block.items.len()));
+                        }
                     }
                     block.items.push(item);
                 }
@@ -139,13 +149,65 @@ pub fn lay_out(mut code: Code, emitter: &mut Emitter) -> Result<Listing> {
             };
             jump(emitter, label(to), &mut block.items)?;
         }
+        let (items, branch) = (std::mem::take(&mut block.items), branch.filter(|_| !block.for_size));
+        stretches.push(Stretch { items, branch, falls_through: falls_to.is_some() && falls_to == next });
     }
-    let mut items = Vec::with_capacity(order.iter().map(|&at| code.blocks[at].items.len() + 1).sum());
-    for at in order {
-        items.extend(label(at).plus.filter(|_| is_target[at]).map(Item::Label));
-        items.append(&mut code.blocks[at].items);
+    for (stretch, &at) in stretches.iter_mut().zip(&order).filter(|entry| is_target[*entry.1]) {
+        stretch.items.splice(..0, label(at).plus.map(Item::Label));
+        stretch.branch = stretch.branch.map(|index| index + 1);
     }
-    Ok(Listing { items: peephole::rewrite(items, emitter.selector.grammar.peepholes), tables })
+    if optimizes && emitter.target.convention.operand_stack {
+        islands::add(&mut stretches, emitter)?;
+    }
+    let items = stretches.into_iter().flat_map(|stretch| stretch.items);
+    Ok(Listing { items: peephole::rewrite(items, emitter.selector.grammar.peepholes), tables, cells: None })
+}
+
+/// Puts a copy of a short block in place of each frequent jump to it, and says whether there was one.
+fn duplicate_tails(code: &mut Code, order: &[usize], emitter: &Emitter) -> bool {
+    let (isa, most_bytes) = (&emitter.target.machine.isa, 3 * usize::from(emitter.target.word.size()));
+    let bytes = |items: &[Item]| {
+        let size = |item: &Item| match item {
+            Item::Instruction(instruction) => isa.operation(instruction.operation).forms[0].size.into(),
+            Item::Label(_) | Item::Text { .. } => most_bytes + 1,
+            _ => 0,
+        };
+        items.iter().map(size).sum::<usize>()
+    };
+    let mut changed = false;
+    for (index, &from) in order.iter().enumerate() {
+        let block = &code.blocks[from];
+        let (CodeExit::Jump, &[(to, often)], false) = (&block.exit, &block.successors[..], block.for_size)
+        else {
+            continue;
+        };
+        let tail = &code.blocks[to];
+        let (test_bytes, least) = match &tail.exit {
+            CodeExit::Branch(tests) => {
+                (tests.iter().flatten().map(|test| bytes(&test.0)).max().unwrap_or(0), 1.0)
+            }
+            CodeExit::Jump => (0, 1.0),
+            // Each copy would have to list all the successors.
+            CodeExit::Table(..) if tail.successors.len() > 512 => continue,
+            CodeExit::Table(..) => (0, 0.0),
+            CodeExit::None => (0, 0.2),
+        };
+        if to != from
+            && order.get(index + 1) != Some(&to)
+            && often >= least
+            && bytes(&tail.items) + test_bytes <= most_bytes
+        {
+            let share = (often / tail.frequency).min(1.0);
+            let CodeBlock { items, exit, mut successors, .. } = tail.clone();
+            successors.iter_mut().for_each(|edge| edge.1 *= share);
+            code.blocks[to].successors.iter_mut().for_each(|edge| edge.1 *= 1.0 - share);
+            code.blocks[to].frequency *= 1.0 - share;
+            let block = &mut code.blocks[from];
+            block.items.extend(items);
+            (block.exit, block.successors, changed) = (exit, successors, true);
+        }
+    }
+    changed
 }
 
 /// Points each edge past the blocks that only jump.

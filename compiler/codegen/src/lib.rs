@@ -25,19 +25,24 @@ use rayon::prelude::*;
 use std::sync::{Mutex, PoisonError};
 use target::{Error, Program, Target};
 use tilecc_diagnostics::{Diagnostic, Place};
-use tilecc_ir::{Definition, Function, FunctionText, Inst, Linkage, Module, Symbol, SymbolId};
+use tilecc_ir::{Costs, Definition, Function, FunctionText, Inst, Linkage, Module, Symbol, SymbolId};
 use tilecc_machine::Machine;
 use tilecc_machine::grammar::Goal;
-use tilecc_syntax::Unit;
+use tilecc_syntax::{Unit, Value};
 use unit::Names;
 
 /// The stages that `Options::dumps` can name.
 pub const DUMPS: [&str; 3] = ["legal", "trees", "cover"];
 
+/// The optimizations that `Options::disabled` can name.
+pub const PASSES: [&str; 4] = ["cleanup", "cells", "search", "tails"];
+
 /// A block that is expected to run less often than this in the whole program is compiled for size.
 const WARM: f32 = 3.0;
 /// So is one that runs less often than this for each call of its function.
 const RARE: f32 = 0.01;
+/// The larger a program is beside this many IR instructions, the more its extra bytes must earn.
+const ROOMY: f32 = 15_000.0;
 
 pub struct Backend {
     target: Target,
@@ -54,6 +59,8 @@ pub struct Options {
     pub whole_program: bool,
     /// Mark each statement's source line.
     pub lines: bool,
+    /// Names from `PASSES`.
+    pub disabled: Vec<String>,
     pub dumps: Vec<String>,
     pub dump_function: Option<String>,
 }
@@ -72,6 +79,15 @@ struct Job<'a> {
     symbol: &'a Symbol,
     /// How often it is called; 0 to compile it all for size.
     calls: f32,
+    is_reentered: bool,
+    /// See `cells::Policy`; `None` for no cells.
+    cell_threshold: Option<f32>,
+}
+
+impl Options {
+    fn runs(&self, pass: &str) -> bool {
+        self.optimize && self.disabled.iter().all(|name| name != pass)
+    }
 }
 
 impl Backend {
@@ -94,11 +110,16 @@ impl Backend {
         let helper_names = legalize::helper_names();
         let helpers = declare(&mut module, &helper_names);
         let names = Names::new(&module, self.target);
-        let calls = if options.optimize && self.goal == Goal::Speed {
-            heat::calls(&module, options.whole_program)
+        let heat = if options.optimize && self.goal == Goal::Speed {
+            heat::estimate(&module, options.whole_program)
         } else {
             Default::default()
         };
+        let size: usize = module.functions().map(|entry| entry.1.size()).sum();
+        let has_cells = self.target.convention.operand_stack
+            && options.runs("cells")
+            && self.global_access(self.target.word) < self.variable(self.target.word);
+        let cell_threshold = has_cells.then_some((size as f32 / ROOMY).clamp(0.2, 8.0));
         let mut functions = Vec::new();
         for (id, symbol) in module.symbols.iter_mut().filter(|entry| entry.1.linkage != Linkage::InlineOnly) {
             if let Definition::Function(function) = &mut symbol.definition {
@@ -115,7 +136,9 @@ impl Backend {
                 names: &names,
                 options,
                 symbol: &module.symbols[id],
-                calls: calls[id],
+                calls: heat.calls[id],
+                is_reentered: heat.is_reentered[id],
+                cell_threshold,
             };
             let mut text = String::new();
             match self.with_oracle(|oracle| self.function(function, &job, oracle, &mut text)) {
@@ -145,7 +168,7 @@ impl Backend {
         let own_routine = job.program.helpers.get(name.as_str()).filter(|_| name.starts_with("__"));
         oracle.selector.goal = if own_routine.is_some() { Goal::Speed } else { self.goal };
         legalize::legalize(&mut function, oracle, job.program)?;
-        if optimizes {
+        if optimizes && options.runs("cleanup") {
             tilecc_opt::clean_up(&mut function, self);
             legalize::legalize(&mut function, oracle, job.program)?;
         }
@@ -176,6 +199,20 @@ impl Backend {
             goal,
         )?;
         body.is_interrupt = job.symbol.attributes.interrupt;
+        let mut cells = None;
+        if let Some(threshold) = job.cell_threshold.filter(|_| optimizes && job.calls > 0.0) {
+            let is_helper = |address: Value| {
+                address.plus.is_some_and(|symbol| {
+                    job.program
+                        .helpers
+                        .values()
+                        .any(|helper| helper.as_u32() == symbol.0 && !module.symbols[*helper].is_defined())
+                })
+            };
+            let may_reenter = |address: Option<Value>| job.is_reentered && !address.is_some_and(is_helper);
+            let policy = stack::cells::Policy { base: labels.fresh(), may_reenter: &may_reenter, threshold };
+            cells = Some((policy.base, stack::cells::assign(&mut body, &policy))).filter(|cells| cells.1 > 0);
+        }
         if wants("trees") {
             *text += &format!("; trees of {name}\n{}\n", body.print(&|address| job.names.spell(address)));
         }
@@ -190,10 +227,11 @@ impl Backend {
             explain,
         };
         let code = match self.target.convention.operand_stack {
-            true => stack::place(&body, &mut emitter, optimizes)?,
-            false => registers::place(&mut body, &mut emitter, optimizes)?,
+            true => stack::place(&body, &mut emitter, optimizes && options.runs("search"))?,
+            false => registers::place(&mut body, &mut emitter, optimizes && options.runs("search"))?,
         };
-        let listing = layout::lay_out(code, &mut emitter)?;
+        let listing =
+            layout::Listing { cells, ..layout::lay_out(code, &mut emitter, options.runs("tails"))? };
         if explain {
             *text += &format!("; cover of {name}\n{}\n", listing.print(&self.target.machine.isa, job.names));
         }

@@ -5,11 +5,11 @@ use crate::select::Holes;
 use tilecc_machine::grammar::{Expr, Peephole};
 use tilecc_syntax::{Item, Value};
 
-pub fn rewrite(items: Vec<Item>, rules: &[Peephole]) -> Vec<Item> {
+pub fn rewrite(items: impl Iterator<Item = Item>, rules: &[Peephole]) -> Vec<Item> {
     if rules.is_empty() {
-        return items;
+        return items.collect();
     }
-    let mut output = Vec::with_capacity(items.len());
+    let mut output = Vec::new();
     // The indexes of the instructions since the last barrier.
     let mut window: Vec<usize> = Vec::new();
     let mut in_macro = 0;

@@ -85,12 +85,23 @@ pub fn gather(
             items,
         });
     }
-    for (id, Listing { items, tables }) in listings {
+    for (id, Listing { items, tables, cells }) in listings {
         gatherer.add_chunk(id, Section::Code, 1, items);
         if !tables.is_empty() {
             let (items, align) = (gatherer.renumbered(tables), target.alignment(target.pointer).into());
             gatherer.unit.chunks.push(Chunk {
                 section: Section::Constants,
+                section_name: None,
+                align,
+                retain: false,
+                items,
+            });
+        }
+        if let Some((Value { plus: Some(label), .. }, bytes)) = cells {
+            let items = gatherer.renumbered(vec![Item::Label(label), Item::Zeros(bytes)]);
+            let align = target.alignment(target.word).into();
+            gatherer.unit.chunks.push(Chunk {
+                section: Section::Zeroed,
                 section_name: None,
                 align,
                 retain: false,

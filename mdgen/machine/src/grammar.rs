@@ -231,12 +231,20 @@ impl Template {
         let operands: Vec<Known> = self.operands.iter().zip(holes.clone()).map(known).collect();
         let register = |location| match location {
             Location::Register(register) => Some(register),
-            Location::Operand(index) => match (operands[usize::from(index)], holes.clone().nth(index.into())?) {
-                (Known::Value(number), Piece::Register(class)) => isa.class(class).members.get(number as usize).copied(),
-                _ => None,
-            },
+            Location::Operand(index) => {
+                match (operands[usize::from(index)], holes.clone().nth(index.into())?) {
+                    (Known::Value(number), Piece::Register(class)) => {
+                        isa.class(class).members.get(number as usize).copied()
+                    }
+                    _ => None,
+                }
+            }
         };
-        isa.facts(self.operation, &operands).into_iter().flat_map(|facts| facts.writes).filter_map(register).collect()
+        isa.facts(self.operation, &operands)
+            .into_iter()
+            .flat_map(|facts| facts.writes)
+            .filter_map(register)
+            .collect()
     }
 }
 

@@ -7,7 +7,9 @@
 //!
 //! Invariant: generated code never reads below the stack pointer.
 
+pub mod cells;
 mod events;
+pub mod islands;
 mod layout;
 mod shuffle;
 mod statements;

@@ -5,3 +5,7 @@ pub mod driver;
 pub mod failure;
 pub mod files;
 pub mod target;
+
+/// The compiler makes many small allocations on several threads.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

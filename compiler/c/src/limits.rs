@@ -9,7 +9,7 @@ pub const INCLUSIONS: usize = 200_000;
 /// Macro calls nested in the arguments of macro calls.
 pub const MACRO_NESTING: u32 = 1_000;
 /// Tokens that one macro call may go through, with all the calls that it leads to.
-pub const EXPANSION_TOKENS: usize = 20_000_000;
+pub const EXPANSION_TOKENS: usize = 10_000_000;
 /// Tokens in a preprocessed translation unit.
 pub const TOKENS: usize = 50_000_000;
 /// Nested parentheses, operators, blocks, declarators and initializers, taken together.

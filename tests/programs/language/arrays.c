@@ -27,6 +27,11 @@ int main(void)
     CHECK(sizeof matrix == 9 * sizeof(int) && diagonal(3, matrix) == 15 && &matrix[2] - matrix == 2);
     CHECK(sizeof(char[n++]) == 4 && n == 5);
 
+    struct { char tag; short items[n]; long last; unsigned flag : 1; } first, second;
+    first.items[n - 1] = 7, first.last = 8, first.flag = 1, second = first;
+    CHECK(second.items[4] == 7 && second.last == 8 && second.flag && sizeof first > 11 + sizeof(long));
+    CHECK(sizeof(union { char a[n]; char b[2]; }) == 5);
+
     /* Together these would not fit in a 16-bit machine, unless each is freed. */
     for (int round = 0; round < 200; round++) {
         char block[HIDDEN(int, 1000)];

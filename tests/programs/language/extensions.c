@@ -53,5 +53,7 @@ int main(void)
     lanes a = {1, 2, 3, 4}, b = a * a + 1, mask = b > 5, reversed = __builtin_shuffle(a, (lanes){3, 2, 1, 0});
     CHECK(b[3] == 17 && mask[1] == 0 && mask[2] == -1 && reversed[0] == 4 && (long long)(a - a) == 0);
     __asm__ volatile("" : "+r"(i) : : "memory");
-    CHECK(i == 2);
+    long long wide = 3;
+    __asm__("" : "=r"(wide) : "0"(wide + 1));
+    CHECK(i == 2 && wide == 4);
 }

@@ -38,7 +38,20 @@ impl OperandSyntax {
 }
 
 impl Checker<'_> {
-    pub fn asm_statement(&mut self, syntax: AsmSyntax, position: Position) {
+    pub fn asm_statement(&mut self, mut syntax: AsmSyntax, position: Position) {
+        // An empty statement only hides values from the optimizer, also those that no register holds.
+        if syntax.template.trim_ascii().is_empty() {
+            let types = &self.unit.types;
+            let is_wide = |ty| types.ir(ty).is_some_and(|scalar| scalar.size() > types.ir_pointer.size());
+            for operand in syntax
+                .outputs
+                .iter_mut()
+                .chain(&mut syntax.inputs)
+                .filter(|operand| is_wide(self.ty(operand.value)))
+            {
+                operand.constraint = operand.constraint.replace(['r', 'g'], "m");
+            }
+        }
         let mut asm = Asm::default();
         // For each operand as the template numbers them, the one that the IR has.
         let mut indexes: Vec<usize> = (0..syntax.outputs.len()).collect();

@@ -270,7 +270,10 @@ impl Checker<'_> {
                 let element = self.size_expression(element, position);
                 self.make_binary(BinaryOp::Mul, count, element, position)
             }
-            _ => self.constant(self.unit.types.size(ty).into(), size_t, position),
+            _ => match self.unit.types.record(ty).and_then(|record| record.variable_size) {
+                Some(size) => self.load_local(size, position),
+                None => self.constant(self.unit.types.size(ty).into(), size_t, position),
+            },
         }
     }
 

@@ -231,7 +231,10 @@ impl Checker<'_> {
         if self.unit.types.pointee(self.ty(list)).is_none() || !self.is_lvalue(list) {
             return self.wrong_type(list, "`va_arg` needs a `va_list`");
         }
-        if !self.unit.types.is_complete(ty) || self.unit.types.is_array(ty) {
+        if !self.unit.types.is_complete(ty)
+            || self.unit.types.is_array(ty)
+            || self.unit.types.has_variable_size(ty)
+        {
             return self.fault(position, format!("no argument can have the type `{}`", self.spell(ty)));
         }
         let passed = self.unit.types.promoted_argument(ty);

@@ -58,6 +58,10 @@ impl Checker<'_> {
             Kind::Record(_) | Kind::Enum(_) if !self.unit.types.is_complete(ty) => {
                 self.fault(position, format!("the type `{}` is incomplete here", self.spell(ty)))
             }
+            Kind::Record(_) if self.unit.types.has_variable_size(ty) => self.fault(
+                position,
+                "a struct of variable size can be assigned, but using its value is not supported",
+            ),
             _ => {
                 if let (ExprKind::Local(local), 0) = (kind, self.unevaluated) {
                     self.unit.locals[local].first_read.get_or_insert(position);

@@ -201,7 +201,10 @@ impl Checker<'_> {
     }
 
     fn function_type(&mut self, result: Type, list: &Parameters, position: Position) -> Type {
-        if self.unit.types.is_array(result) || self.unit.types.is_function(result) {
+        if self.unit.types.is_array(result)
+            || self.unit.types.has_variable_size(result)
+            || self.unit.types.is_function(result)
+        {
             self.report.error(position, format!("a function cannot return `{}`", self.spell(result)));
             return Type::ERROR;
         }

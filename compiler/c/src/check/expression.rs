@@ -264,6 +264,12 @@ impl Checker<'_> {
             };
             let field = self.unit.types.fields[id];
             let ty = self.unit.types.qualified(field.ty, self.ty(base).qualifiers());
+            if let Some(shift) = field.shift {
+                let (start, shift) =
+                    (self.make_address(base, self.ty(base)), self.load_local(shift, position));
+                let shifted = self.make_binary(tilecc_ir::BinaryOp::Add, start, shift, position);
+                base = self.make_dereference(shifted, position);
+            }
             base = self.node(ExprKind::Member(base, id), ty, position);
             if field.name == name {
                 return base;
@@ -331,7 +337,8 @@ impl Checker<'_> {
         if !self.unit.types.has_variable_size(self.ty(operand)) {
             return size;
         }
-        self.comma(operand, size)
+        let address = self.make_address(operand, Type::VOID);
+        self.make_comma(address, size)
     }
 
     /// `typeof`. An operand of a variably modified type is evaluated.

@@ -454,6 +454,16 @@ impl Checker<'_> {
         if !self.check_modifiable(target) {
             return self.invalid(position);
         }
+        let types = &self.unit.types;
+        if types.has_variable_size(self.ty(target))
+            && types.compatible_unqualified(self.ty(target), self.ty(value))
+        {
+            let size = self.size_expression(self.ty(target), position);
+            let mut arguments =
+                [self.make_address(target, Type::VOID), self.make_address(value, Type::VOID), size];
+            let copy = self.call_library("memmove", &mut arguments, position);
+            return self.convert(copy, Type::VOID);
+        }
         let value = self.assignable(value, self.ty(target), Purpose::Assignment);
         let ty = self.value_type(target);
         let value = self.convert(value, ty);

@@ -6,8 +6,10 @@ use crate::attribute::{Attributes, Flag};
 use crate::limits;
 use crate::names::Name;
 use crate::source::Position;
-use crate::tree::ExprId;
-use crate::types::{Enum, Integer, Kind, Length, Member, Packing, Rank, Record, Type};
+use crate::token::Kind as Token;
+use crate::tree::{ExprId, LocalId};
+use crate::types::{Enum, Integer, Kind, Length, Member, Packing, Rank, Record, RecordId, Type};
+use tilecc_ir::BinaryOp;
 
 impl Checker<'_> {
     fn tag_kind(&self, ty: Type) -> TagKind {
@@ -81,7 +83,6 @@ impl Checker<'_> {
         let types = &self.unit.types;
         let problem = match (width, types.integer(ty)) {
             _ if ty.is_error() => None,
-            _ if types.has_variable_size(ty) => Some("a member of variable size is not supported".into()),
             _ if !types.is_complete(ty) && !types.is_array(ty) => {
                 Some(format!("a member cannot have the type `{}`, which has no size", self.spell(ty)))
             }
@@ -143,6 +144,56 @@ impl Checker<'_> {
                 format!("the type is nested deeper than the limit of {}", limits::TYPE_DEPTH),
             );
         }
+        if members.iter().any(|member| self.unit.types.has_variable_size(member.ty)) {
+            self.lay_out_at_run_time(id, position);
+        }
+    }
+
+    /// The fixed layout gave members of variable size no room. Each shifts those after it, by a multiple
+    /// of their alignments.
+    fn lay_out_at_run_time(&mut self, id: RecordId, position: Position) {
+        let (record, size_t) = (&self.unit.types.records[id], self.unit.types.size_t);
+        let (fields, is_union, align) = (Vec::from_iter(record.field_ids()), record.is_union, record.align);
+        let (mut shift, mut size) = (None, self.constant(0, size_t, position));
+        for (index, &field_id) in fields.iter().enumerate() {
+            self.unit.types.fields[field_id].shift = shift;
+            let field = self.unit.types.fields[field_id];
+            let earlier = match shift {
+                Some(shift) => self.load_local(shift, position),
+                None => self.constant(0, size_t, position),
+            };
+            let own = match field.bits {
+                Some(bits) => self.constant(bits.span().into(), size_t, position),
+                None => self.size_expression(field.ty, position),
+            };
+            let reach = self.apply(earlier, Token::Plus, own);
+            let end = self.with_constant(BinaryOp::Add, reach, field.offset.into());
+            size = if !is_union {
+                end
+            } else {
+                let is_larger = self.apply(end, Token::Greater, size);
+                let larger = self.make_conditional(is_larger, end, size);
+                let larger = self.hidden_size(larger, 1);
+                self.load_local(larger, position)
+            };
+            if !is_union && self.unit.types.has_variable_size(field.ty) {
+                let later =
+                    fields[index + 1..].iter().map(|&later| self.unit.types.fields[later].align).max();
+                shift = later.map(|align| self.hidden_size(reach, align));
+            }
+        }
+        self.unit.types.records[id].variable_size = Some(self.hidden_size(size, align));
+    }
+
+    /// A variable that gets a size, rounded up to `align`, where the type is declared.
+    fn hidden_size(&mut self, size: ExprId, align: u32) -> LocalId {
+        let (variable, slack) =
+            (self.temporary(self.unit.types.size_t, self.position(size)), u128::from(align - 1));
+        let padded = self.with_constant(BinaryOp::Add, size, slack);
+        let rounded = self.with_constant(BinaryOp::And, padded, !slack);
+        let assignment = self.store_local(variable, rounded);
+        self.pending_lengths.push(assignment);
+        variable
     }
 
     /// C23's `enum tag : type`.

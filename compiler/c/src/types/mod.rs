@@ -269,12 +269,18 @@ impl Types {
 
     pub fn is_variably_modified(&self, ty: Type) -> bool {
         self.entry(ty).variably_modified
+            || self.record(ty).is_some_and(|record| record.variable_size.is_some())
     }
 
     /// Whether its size is known only at run time.
     pub fn has_variable_size(&self, ty: Type) -> bool {
-        self.is_variably_modified(ty)
-            && matches!(self.kind(ty), Kind::Array(element, length) if matches!(length, Length::Variable(_)) || self.has_variable_size(element))
+        match self.kind(ty) {
+            Kind::Array(element, length) => {
+                matches!(length, Length::Variable(_)) || self.has_variable_size(element)
+            }
+            Kind::Record(id) => self.records[id].variable_size.is_some(),
+            _ => false,
+        }
     }
 
     /// The type itself, or for an array what it is made of in the end.

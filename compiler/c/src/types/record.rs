@@ -3,6 +3,7 @@
 use super::{CONST, Kind, Type, Types, VOLATILE};
 use crate::names::Name;
 use crate::source::Position;
+use crate::tree::LocalId;
 use cranelift_entity::{EntityRef, entity_impl};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -23,6 +24,8 @@ pub struct Record {
     pub complete: bool,
     pub being_defined: bool,
     pub size: u64,
+    /// In GNU C a member may have a variable size. This hidden variable then holds the real size.
+    pub variable_size: Option<LocalId>,
     pub align: u32,
     pub depth: u16,
     pub has_const_member: bool,
@@ -40,6 +43,8 @@ pub struct Field {
     pub name: Name,
     pub ty: Type,
     pub offset: u64,
+    /// The hidden variable that holds what earlier members of variable size add to the offset.
+    pub shift: Option<LocalId>,
     pub align: u32,
     pub bits: Option<BitField>,
     pub record: RecordId,
@@ -83,6 +88,11 @@ pub struct Packing {
 }
 
 impl BitField {
+    /// The bytes that its pieces cover.
+    pub fn span(self) -> u8 {
+        (u32::from(self.start) + u32::from(self.width)).div_ceil(u32::from(self.unit) * 8) as u8 * self.unit
+    }
+
     pub fn pieces(self, big_endian: bool) -> impl Iterator<Item = Piece> {
         let (start, unit) = (u32::from(self.start), u32::from(self.unit) * 8);
         let end = start + u32::from(self.width);
@@ -151,6 +161,7 @@ impl Types {
                     name: member.name,
                     ty: member.ty,
                     offset,
+                    shift: None,
                     align,
                     bits: None,
                     record: id,

@@ -20,8 +20,7 @@ type Outcome<T> = Result<T, Failure>;
 const RESPONSE_FILES: usize = 1000;
 
 /// Options that ask for what is always so, or that have no meaning for these machines.
-const IGNORED: &str =
-    "-pipe -static -static-libgcc -pthread -pie -no-pie -rdynamic -pedantic -pedantic-errors -A -mdce -mcrt0";
+const IGNORED: &str = "-pipe -static -static-libgcc -pthread -pie -no-pie -rdynamic -export-dynamic -pedantic -pedantic-errors -A -mdce -mcrt0";
 const IGNORED_BY_LINKER: &str = "--gc-sections -( -) --start-group --end-group --as-needed --no-as-needed -Bstatic -static \
     --no-undefined --warn-common --fatal-warnings -E --export-dynamic -O1 -mdce -mcrt0";
 
@@ -192,13 +191,23 @@ impl Reader<'_> {
         } else if let Some((stage, words)) = passed_on(option) {
             match stage {
                 "l" => self.linker_words.extend(words),
-                "a" => self.settings.words.assembler.extend(words),
+                "a" => words.into_iter().try_for_each(|word| self.assembler_option(word))?,
                 _ => words.into_iter().rev().for_each(|word| self.rest.push_front(word)),
             }
         } else {
             return Ok(false);
         }
         Ok(true)
+    }
+
+    fn assembler_option(&mut self, word: OsString) -> Outcome<()> {
+        let option = word.to_string_lossy();
+        match option.strip_prefix("--macros=") {
+            Some(path) => self.settings.assembly_macros = Some(path.into()),
+            None if option == "--noexecstack" => {}
+            None => return Err(Failure::Usage(format!("the assembler has no option `{option}`"))),
+        }
+        Ok(())
     }
 
     /// What every stage needs.
@@ -248,7 +257,7 @@ impl Reader<'_> {
             self.settings.c.system_folders.push(folder);
         } else if let Some(folder) = self.path(option, "-idirafter")? {
             self.settings.c.last_folders.push(folder);
-        } else if let Some(file) = self.path(option, "-include")? {
+        } else if let Some(file) = self.path(option, "-include")?.or(self.path(option, "-imacros")?) {
             self.settings.c.forced_includes.push(file);
         } else if let Some(file) = self.path(option, "-MF")? {
             self.settings.rule.file = Some(file);

@@ -112,9 +112,14 @@ impl Compiler<'_> {
         }
         let unit = match (module, settings.goal) {
             (_, Goal::Preprocessed | Goal::Checked) | (None, Goal::Assembly) => return Ok(Product::Nothing),
-            (None, _) => tilecc_syntax::parse(self.machine, &shown.to_string_lossy(), 1, &bytes)?,
+            (None, _) => {
+                let macros =
+                    crate::commands::assemble::macros(self.machine, settings.assembly_macros.as_deref())
+                        .map_err(|error| vec![error])?;
+                tilecc_syntax::parse_with(self.machine, macros, &shown.to_string_lossy(), 1, &bytes)?
+            }
             (Some(module), Goal::Program) if settings.keeps_ir() => {
-                return Ok(Product::Piece(Piece::Module((module, settings.optimizer.level))));
+                return Ok(Product::Piece(Piece::Module((module, self.manner()))));
             }
             (Some(module), Goal::Assembly) => {
                 let unit = self.unit(module, settings.append_ir, log)?;

@@ -4,6 +4,7 @@ use super::back_end::BackEnds;
 use super::cache::BUILD_ID;
 use super::settings::{Language, Settings};
 use rustc_hash::FxHashMap;
+use std::io::Read;
 use std::path::Path;
 use std::{fs, io};
 use tilecc_assembler::Object;
@@ -19,6 +20,7 @@ pub type Result<T> = std::result::Result<T, Vec<Diagnostic>>;
 
 /// Where the library's own sources lie among the built-in files, beside its headers.
 pub const LIBRARY_FOLDER: &str = "lib/";
+const LONGEST_READ: u64 = tilecc_c::SOURCE_BYTES as u64 + 1;
 const LEVELS: [Level; 5] = [Level::Zero, Level::Size, Level::One, Level::Two, Level::Three];
 
 /// What a piece of work has to say besides its result. It is shown afterwards, so that work done in
@@ -29,6 +31,15 @@ pub struct Log {
     pub dumps: String,
     pub times: Vec<(&'static str, std::time::Duration)>,
 }
+
+/// How code is to be made of a module. It travels with the IR, so that a link needs no options.
+#[derive(Clone, Copy)]
+pub struct Manner {
+    pub level: Level,
+    pub lines: bool,
+}
+
+pub type Carried = (Module, Manner);
 
 pub struct Compiler<'a> {
     pub machine: &'static Machine,
@@ -48,7 +59,10 @@ pub struct DiskAndRuntime;
 
 impl Files for DiskAndRuntime {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        fs::read(path)
+        // A device may never end. The front end refuses what is longer than its limit.
+        let file = fs::File::open(path)?;
+        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(LONGEST_READ) as usize + 16);
+        file.take(LONGEST_READ).read_to_end(&mut bytes).map(|_| bytes)
     }
 
     fn built_in(&self, name: &str) -> Option<&[u8]> {
@@ -104,8 +118,14 @@ impl Compiler<'_> {
         Ok(module)
     }
 
-    /// Optimizes a module and generates its code.
-    pub fn generate(&self, mut module: Module, options: &tilecc_opt::Options, log: &mut Log) -> Result<Unit> {
+    /// Optimizes a module and generates its code. A whole program has `roots`.
+    pub fn generate(
+        &self,
+        (mut module, manner): Carried,
+        roots: Option<Vec<String>>,
+        log: &mut Log,
+    ) -> Result<Unit> {
+        let options = &tilecc_opt::Options { level: manner.level, roots, ..self.settings.optimizer.clone() };
         let back_end = self.back_ends.for_level(options.level)?;
         let report = tilecc_opt::optimize(&mut module, options, back_end);
         log.dumps += &report.text;
@@ -113,7 +133,7 @@ impl Compiler<'_> {
         let options = tilecc_codegen::Options {
             optimize: options.level != Level::Zero,
             whole_program: options.roots.is_some(),
-            lines: self.settings.debug,
+            lines: manner.lines || self.settings.debug,
             disabled: options.disabled.clone(),
             dumps: options.dumps.clone(),
             dump_function: options.dump_function.clone(),
@@ -134,9 +154,9 @@ impl Compiler<'_> {
     pub fn unit(&self, module: Module, with_ir: bool, log: &mut Log) -> Result<Unit> {
         let ir = with_ir.then(|| {
             let level = LEVELS.iter().position(|&level| level == self.settings.optimizer.level).unwrap_or(0);
-            [self.ir_stamp(), vec![level as u8], module.to_bytes()].concat()
+            [self.ir_stamp(), vec![level as u8, self.settings.debug.into()], module.to_bytes()].concat()
         });
-        Ok(Unit { ir, ..self.generate(module, &self.settings.optimizer, log)? })
+        Ok(Unit { ir, ..self.generate((module, self.manner()), None, log)? })
     }
 
     pub fn assemble(&self, name: &str, unit: &Unit) -> Result<Object> {
@@ -147,16 +167,30 @@ impl Compiler<'_> {
         [BUILD_ID.as_bytes(), &self.machine.digest.to_le_bytes()].concat()
     }
 
-    /// An object's IR and the level that it was compiled at, if this compiler and description made it.
-    pub fn carried_ir(&self, object: &Object) -> Option<(Module, Level)> {
-        let (&level, module) = object.ir.as_ref()?.strip_prefix(&self.ir_stamp()[..])?.split_first()?;
-        Some((Module::from_bytes(module)?, *LEVELS.get(usize::from(level))?))
+    /// An object's IR, if this compiler and description made it.
+    pub fn carried_ir(&self, object: &Object) -> Option<Carried> {
+        let (&[level, lines], module) =
+            object.ir.as_ref()?.strip_prefix(&self.ir_stamp()[..])?.split_first_chunk()?;
+        Some((
+            Module::from_bytes(module)?,
+            Manner { level: *LEVELS.get(usize::from(level))?, lines: lines != 0 },
+        ))
+    }
+
+    pub fn manner(&self) -> Manner {
+        Manner { level: self.settings.optimizer.level, lines: self.settings.debug }
     }
 }
 
-/// The level for a program whose parts were compiled at these: the one that cares most for speed.
-pub fn fastest(first: Level, second: Level) -> Level {
-    LEVELS.into_iter().rfind(|&level| level == first || level == second).unwrap_or(first)
+impl Manner {
+    /// Asks for nothing.
+    pub const ANY: Manner = Manner { level: Level::Zero, lines: false };
+
+    /// For a program with parts of both manners. The level that cares more for speed wins.
+    pub fn joined(self, other: Manner) -> Manner {
+        let level = LEVELS.into_iter().rfind(|&level| level == self.level || level == other.level);
+        Manner { level: level.unwrap_or(self.level), lines: self.lines || other.lines }
+    }
 }
 
 /// Puts each line of the source ahead of its code.

@@ -1,8 +1,8 @@
 //! The `ld` stage: finds libraries, optimizes what carries IR as a whole, links, and writes the results.
 
-use super::compile::{Compiler, Log, Result};
+use super::compile::{Carried, Compiler, Log, Result};
 use super::library::Library;
-use super::program::{Carried, Gathering};
+use super::program::Gathering;
 use super::{read, write};
 use crate::files;
 use std::path::Path;
@@ -127,8 +127,7 @@ impl Compiler<'_> {
         // With no start-up code and no entry, the program starts wherever its first function does.
         let has_start = place > 0 || self.settings.linking.entry.is_some();
         let roots = Some(program.roots).filter(|_| has_start && !self.settings.linking.keep_unused);
-        let options = tilecc_opt::Options { level: program.level, roots, ..self.settings.optimizer.clone() };
-        let unit = self.generate(program.module, &options, log)?;
+        let unit = self.generate((program.module, program.manner), roots, log)?;
         if self.settings.save_temps {
             write(&self.output_path().with_added_extension("s"), &tilecc_syntax::print(self.machine, &unit))?;
         }

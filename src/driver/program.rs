@@ -4,7 +4,7 @@
 //! outside, and every name that it or any inline assembly mentions keeps its public form. Routines that
 //! the back end calls later have no state, so the linker may take them from the library again.
 
-use super::compile::{Compiler, Result, fastest};
+use super::compile::{Carried, Compiler, Manner, Result};
 use super::library::{Library, Part};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -12,15 +12,11 @@ use std::collections::BTreeSet;
 use tilecc_assembler::Object;
 use tilecc_diagnostics::Diagnostic;
 use tilecc_ir::{AsmPiece, Definition, Inlining, Inst, Linkage, Linker, Module, Symbol};
-use tilecc_opt::Level;
-
-/// A module with the level that it was compiled at.
-pub type Carried = (Module, Level);
 
 pub struct Gathering<'a> {
     compiler: &'a Compiler<'a>,
     linker: Linker,
-    level: Level,
+    manner: Manner,
     /// Symbols, as assembly spells them, that code without IR uses or defines.
     used_outside: BTreeSet<String>,
     defined_outside: FxHashSet<String>,
@@ -33,7 +29,7 @@ pub struct Gathering<'a> {
 
 pub struct Gathered {
     pub module: Module,
-    pub level: Level,
+    pub manner: Manner,
     pub roots: Vec<String>,
     /// The archive members that the linker may still want.
     pub members: Vec<Object>,
@@ -46,7 +42,7 @@ impl<'a> Gathering<'a> {
         Gathering {
             compiler,
             linker: Linker::new(pointer, layout.big_endian),
-            level: Level::Zero,
+            manner: Manner::ANY,
             used_outside: needed.collect(),
             defined_outside: FxHashSet::default(),
             members: Vec::new(),
@@ -61,8 +57,8 @@ impl<'a> Gathering<'a> {
         [prefix, &symbol.name].concat()
     }
 
-    pub fn add_module(&mut self, (module, level): Carried) -> Result<()> {
-        self.level = fastest(self.level, level);
+    pub fn add_module(&mut self, (module, manner): Carried) -> Result<()> {
+        self.manner = self.manner.joined(manner);
         let inline =
             module.functions().flat_map(|(_, function)| function.values.values()).filter_map(|value| {
                 match &value.inst {
@@ -150,7 +146,7 @@ impl<'a> Gathering<'a> {
                     (symbol.definition, symbol.linkage) = (Definition::Elsewhere, Linkage::External);
                 }
             }
-            self.add_module((module, Level::Zero))?;
+            self.add_module((module, Manner::ANY))?;
         }
         Ok(())
     }
@@ -189,6 +185,6 @@ impl<'a> Gathering<'a> {
         if let Some(main) = module.find("main") {
             module.symbols[main].attributes.inlining = Inlining::Never;
         }
-        Ok(Gathered { module, level: self.level, roots, members })
+        Ok(Gathered { module, manner: self.manner, roots, members })
     }
 }

@@ -54,7 +54,6 @@ pub struct DependencyRule {
 pub struct StageWords {
     pub cpp: Vec<OsString>,
     pub rcc: Vec<OsString>,
-    pub assembler: Vec<OsString>,
     pub linker: Vec<OsString>,
 }
 
@@ -93,6 +92,8 @@ pub struct Settings {
     pub debug: bool,
     /// `-Wf-g,;`.
     pub source_comments: bool,
+    /// The m4 file for assembly sources, in place of the machine's own.
+    pub assembly_macros: Option<PathBuf>,
     pub line_markers: bool,
     /// `-dM`.
     pub list_macros: bool,
@@ -121,6 +122,7 @@ impl Settings {
             append_ir: false,
             debug: false,
             source_comments: false,
+            assembly_macros: None,
             line_markers: true,
             list_macros: false,
             rule: DependencyRule::default(),

@@ -67,9 +67,14 @@ pub fn commands(settings: &Settings, machine: &Machine) -> String {
             );
             step(Goal::Assembly, "s", &[&stage("rcc"), &bare, &given.rcc, &ir]);
         }
-        let macros =
-            Vec::from_iter(machine.assembly.macros.map(|(file, _)| format!("--macros={file}").into()));
-        step(Goal::Object, "o", &[&stage("as"), &macros, &given.assembler]);
+        let own = settings
+            .assembly_macros
+            .as_ref()
+            .filter(|_| matches!(language, Language::Assembly | Language::MacroAssembly));
+        let file_name =
+            own.map(|path| path.to_string_lossy()).or(machine.assembly.macros.map(|(name, _)| name.into()));
+        let macros = Vec::from_iter(file_name.map(|name| format!("--macros={name}").into()));
+        step(Goal::Object, "o", &[&stage("as"), &macros]);
         linked.push(file.into());
     }
     if settings.goal == Goal::Program {

@@ -132,6 +132,16 @@ fn a_damaged_or_missing_cache_changes_nothing() {
 }
 
 #[test]
+fn faults_keep_their_lines_through_the_stages() {
+    let project = Project::new(&[
+        ("a.c", "int *volatile nowhere;\nint main(void)\n{\n    return *nowhere;\n}\n"),
+        ("b.S", "#define WORD nonsense\n/* A\n   comment */\n\tWORD\n"),
+    ]);
+    assert!(project.run("tilecc cc -g -c a.c; tilecc cc a.o; ./a.out", 139).contains("a.c:4"));
+    assert!(project.run("clcc -c b.S", 1).contains("b.S:4"));
+}
+
+#[test]
 fn the_compiler_shows_its_work() {
     let project = Project::new(&[("a.c", "int next(int x)\n{\n    return x + 1;\n}\n")]);
     assert!(project.run("clcc -S '-Wf-g,;' -o - a.c", 0).contains("return x + 1;"));

@@ -27,6 +27,7 @@ mod tree;
 mod types;
 mod warning;
 
+pub use limits::SOURCE_BYTES;
 pub use options::{Files, Language, MacroOption, Options, Standard};
 pub use preprocess::Dependency;
 pub use warning::Warnings;

@@ -3,7 +3,7 @@
 /// Files open at once through `#include`.
 pub const INCLUDE_DEPTH: usize = 200;
 /// Bytes read for one translation unit, counting a file each time it is included.
-pub const SOURCE_BYTES: usize = 1 << 30;
+pub const SOURCE_BYTES: usize = 1 << 28;
 /// Files read for one translation unit, counted the same way.
 pub const INCLUSIONS: usize = 200_000;
 /// Macro calls nested in the arguments of macro calls.

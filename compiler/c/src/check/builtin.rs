@@ -235,7 +235,8 @@ impl Checker<'_> {
             || self.unit.types.is_array(ty)
             || self.unit.types.has_variable_size(ty)
         {
-            return self.fault(position, format!("no argument can have the type `{}`", self.spell(ty)));
+            return self
+                .fault(position, format!("an argument of the type `{}` is not supported", self.spell(ty)));
         }
         let passed = self.unit.types.promoted_argument(ty);
         if self.unit.types.size(passed) != self.unit.types.size(ty) {

@@ -136,6 +136,10 @@ impl Checker<'_> {
             let vector = types.intern(Kind::Vector(ty.unqualified(), count));
             ty = types.qualified(vector, qualifiers);
         }
+        // In `(int __attribute__((may_alias)) *)`, it is the `int` that is meant.
+        if attributes.has(Flag::MayAlias) {
+            ty = types.variant(ty, 0, true);
+        }
         ty
     }
 

@@ -23,6 +23,8 @@ struct Printer<'a> {
     text: Vec<u8>,
     sources: &'a Sources,
     line_markers: bool,
+    /// In assembly, which has no markers: the lines written so far.
+    lines: Option<u32>,
     /// What the line being written goes by, and the source positions known to lie on it.
     location: Location,
     known: std::ops::Range<u32>,
@@ -38,6 +40,7 @@ impl Printer<'_> {
             self.text.push(b'\n');
             self.location.line = self.location.line.wrapping_add(1);
             self.known = 0..0;
+            self.lines = self.lines.map(|lines| lines + 1);
         }
     }
 
@@ -60,7 +63,14 @@ impl Printer<'_> {
             let gap = location.line.wrapping_sub(self.location.line);
             let is_near = gap < 8 && location == Location { line: location.line, ..self.location };
             self.location = location;
-            if !is_near {
+            if let Some(lines) =
+                self.lines.as_mut().filter(|_| location.file == self.sources.location(Position(0)).file)
+            {
+                // Blank lines keep the numbers right, unless an included file has taken their room.
+                let blank = location.line.saturating_sub(*lines + 1).min(1 << 16);
+                self.text.resize(self.text.len() + blank as usize, b'\n');
+                *lines += blank;
+            } else if !is_near {
                 self.marker();
             } else if self.line_markers {
                 self.text.resize(self.text.len() + gap as usize, b'\n');
@@ -93,6 +103,7 @@ pub fn print(
         text: Vec::with_capacity(unit.tokens.len() * 4),
         sources,
         line_markers,
+        lines: (assembly && !line_markers).then_some(0),
         location,
         known: 0..0,
     };

@@ -5,6 +5,7 @@ mod conform;
 pub mod disassemble;
 pub mod m4;
 pub mod md;
+mod optimize;
 pub mod run;
 
 use crate::driver::{self, Role};
@@ -27,6 +28,8 @@ enum Command {
     Cpp(Words),
     /// Compile a C file to assembly
     Rcc(Words),
+    /// Run the optimizer, or some of its passes, on IR as text
+    Opt(optimize::Arguments),
     /// Link objects and archives
     Ld(Words),
     /// Run an executable, a ROM image or a source file in the emulator
@@ -56,6 +59,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Cpp(line) => driver::main(Role::Cpp, line.words),
         Command::Rcc(line) => driver::main(Role::Rcc, line.words),
         Command::Ld(line) => driver::main(Role::Ld, line.words),
+        Command::Opt(arguments) => optimize::main(&arguments),
         Command::Run(arguments) => run::main(&arguments),
         Command::As(arguments) => assemble::main(&arguments),
         Command::Dis(arguments) => disassemble::main(&arguments),

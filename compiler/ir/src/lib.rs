@@ -14,6 +14,7 @@ mod function;
 mod inst;
 mod link;
 mod module;
+mod parse;
 mod print;
 mod verify;
 
@@ -24,6 +25,7 @@ pub use function::*;
 pub use inst::*;
 pub use link::{DuplicateSymbol, Linker};
 pub use module::*;
+pub use parse::ParseError;
 pub use print::FunctionText;
 pub use tilecc_machine::fold;
 pub use tilecc_machine::op::{BinaryOp, Condition, Conversion, UnaryOp};

@@ -6,11 +6,56 @@ use std::fmt::{Display, Formatter, Result, from_fn};
 /// A function's signature and body, with the module that names its symbols.
 pub struct FunctionText<'a>(pub &'a Module, pub &'a Function);
 
+/// An attribute's name, and how to set it.
+type Attribute = (&'static str, fn(&mut Attributes));
+
+pub(crate) const ATTRIBUTES: [Attribute; 14] = [
+    ("verbatim", |set| set.verbatim_name = true),
+    ("retain", |set| set.retain = true),
+    ("mergeable", |set| set.mergeable = true),
+    ("noinline", |set| set.inlining = Inlining::Never),
+    ("inline", |set| set.inlining = Inlining::Hinted),
+    ("always_inline", |set| set.inlining = Inlining::Always),
+    ("const", |set| set.effects = Effects::None),
+    ("pure", |set| set.effects = Effects::ReadsMemory),
+    ("noreturn", |set| set.no_return = true),
+    ("returns_twice", |set| set.returns_twice = true),
+    ("cold", |set| set.cold = true),
+    ("malloc", |set| set.allocates = true),
+    ("interrupt", |set| set.interrupt = true),
+    ("no_builtin", |set| set.no_builtin = true),
+];
+
+/// The linkage, the attributes and the section.
+fn qualifiers(symbol: &Symbol) -> String {
+    let mut text = format!("{:?}", symbol.linkage).to_lowercase();
+    for (name, set) in ATTRIBUTES {
+        let mut with = symbol.attributes;
+        set(&mut with);
+        // Nothing internal is taken for a library function anyway.
+        if with == symbol.attributes && (name != "no_builtin" || symbol.linkage != Linkage::Internal) {
+            text += &format!(" {name}");
+        }
+    }
+    text + &symbol.section.as_ref().map_or(String::new(), |section| format!(" section {}", quoted(section)))
+}
+
+fn quoted(text: impl AsRef<[u8]>) -> String {
+    format!("\"{}\"", text.as_ref().escape_ascii())
+}
+
 impl Display for Module {
     fn fmt(&self, out: &mut Formatter) -> Result {
+        writeln!(out, "pointer {} {}", self.pointer, if self.big_endian { "big" } else { "little" })?;
+        let mut is_used = SecondaryMap::<SymbolId, bool>::new();
+        self.symbols.values().for_each(|symbol| symbol.for_each_reference(|id| is_used[id] = true));
+
         for (id, symbol) in &self.symbols {
-            let (name, linkage) = (symbol_name(self, id), format!("{:?}", symbol.linkage).to_lowercase());
+            let (name, linkage) = (symbol_name(self, id), qualifiers(symbol));
             match &symbol.definition {
+                Definition::Elsewhere if is_used[id] && linkage != "external" => {
+                    writeln!(out, "{linkage} symbol {name}")?
+                }
                 Definition::Elsewhere => {}
                 Definition::Alias(target) => {
                     writeln!(out, "{linkage} alias {name} = {}", symbol_name(self, *target))?
@@ -33,14 +78,19 @@ impl Display for Module {
                 }
             }
         }
-        Ok(())
+        for (kind, list) in [("constructor", &self.constructors), ("destructor", &self.destructors)] {
+            list.iter().try_for_each(|&(id, priority)| {
+                writeln!(out, "{kind} {} {priority}", symbol_name(self, id))
+            })?;
+        }
+        self.assembly.iter().try_for_each(|(text, _)| writeln!(out, "assembly {}", quoted(text)))
     }
 }
 
 impl Display for FunctionText<'_> {
     fn fmt(&self, out: &mut Formatter) -> Result {
         let function = self.1;
-        writeln!(out, "{} {{", function.signature)?;
+        writeln!(out, "{}{} {{", function.signature, flag(function.keeps_slots, " keeps_slots"))?;
         for (slot, SlotData { size, align }) in &function.slots {
             writeln!(out, "    {slot}: size {size} align {align}")?;
         }
@@ -108,7 +158,17 @@ impl FunctionText<'_> {
                 Inst::ReturnSecond(_) => out.write_str("returnsecond"),
                 Inst::VaArg(_, passing) => write!(out, "vaarg {passing}"),
                 Inst::Asm(asm) => {
-                    write!(out, "asm \"{}\"", asm.template.iter().map(piece_text).collect::<String>())
+                    let (template, clobbers) =
+                        (list(asm.template.iter().map(piece_text)), list(asm.clobbers.iter().map(quoted)));
+                    let kind = |operand: &AsmOperand| {
+                        format!("{:?}", operand.kind).to_lowercase().replace('(', ".").replace(')', "")
+                    };
+                    let operands = list(
+                        asm.operands
+                            .iter()
+                            .map(|operand| format!("{} {}", kind(operand), quoted(&operand.constraint))),
+                    );
+                    write!(out, "asm ({template}) ({clobbers}) ({operands}) labels {}", asm.labels)
                 }
                 _ => out.write_str("copy"),
             }?;
@@ -162,7 +222,17 @@ impl Display for Passing {
 impl Display for Access {
     fn fmt(&self, out: &mut Formatter) -> Result {
         write!(out, ".{}{}{}", self.ty, flag(self.signed, ".signed"), flag(self.volatile, ".volatile"))?;
-        if self.align < self.ty.size() { write!(out, ".align{}", self.align) } else { Ok(()) }
+        let AliasClass { kind, record, offset } = self.alias;
+        let settings = [
+            ("align", self.align.into(), self.align != self.ty.size()),
+            ("kind", kind.into(), kind != 0),
+            ("record", record, record != 0),
+            ("at", offset.into(), record != 0),
+        ];
+        settings
+            .into_iter()
+            .filter(|setting| setting.2)
+            .try_for_each(|(name, number, _)| write!(out, ".{name}{number}"))
     }
 }
 
@@ -176,7 +246,7 @@ fn symbol_name(module: &Module, id: SymbolId) -> impl Display {
 
 fn piece_text(piece: &AsmPiece) -> String {
     match piece {
-        AsmPiece::Text(text) => text.escape_ascii().to_string().replace('%', "%%"),
+        AsmPiece::Text(text) => quoted(text),
         AsmPiece::Operand(index) => format!("%{index}"),
         AsmPiece::Label(index) => format!("%l{index}"),
         AsmPiece::Unique => "%=".into(),

@@ -103,7 +103,7 @@ fn is_well_typed(function: &Function, value: Value) -> bool {
     let result = function.values[value].ty;
     let ty = |operand: Value| function.ty(operand);
     let is_pointer = |operand: Value| ty(operand) == function.pointer;
-    let holds = |wide: Type, access: Access| wide == access.ty || (!wide.is_float() && access.ty < wide);
+    let holds = |wide: Type, access: Access| wide == access.ty || (function.legalized && access.ty < wide);
     match (&function[value], result) {
         (Inst::Phi(entries), Some(result)) => entries.iter().all(|entry| ty(entry.1) == result),
         (&Inst::Copy(x), Some(result)) => ty(x) == result,

@@ -2,6 +2,7 @@
 
 use crate::Level;
 use crate::analysis::{Range, Shape, Summary};
+use crate::program::bounds::{Bounds, Subject};
 use tilecc_ir::analysis::Frequencies;
 use tilecc_ir::*;
 
@@ -13,10 +14,7 @@ pub struct Facts {
     pub summaries: SecondaryMap<SymbolId, Option<Summary>>,
     /// A guess at how often each function runs.
     pub heat: SecondaryMap<SymbolId, f32>,
-    /// For each function, the ranges of its parameters, where all its callers are known.
-    pub parameters: SecondaryMap<SymbolId, Vec<Range>>,
-    /// The range of a function's result, or of a variable's elements, with their type.
-    pub contents: SecondaryMap<SymbolId, Option<(Type, Range)>>,
+    pub bounds: Bounds,
 }
 
 #[derive(Clone, Copy)]
@@ -81,30 +79,24 @@ impl Context<'_> {
             let whole = field.offset == start && ty == self.module.pointer;
             return whole.then(|| Inst::Global(field.symbol, ty.signed(field.addend as u128) as i64));
         }
-        let bytes = (start..end).map(|at| data.bytes.get(at as usize).copied().unwrap_or(0));
+        Some(Inst::Const(self.read_number(data, start, ty)))
+    }
+
+    pub fn read_number(&self, data: &Data, start: u64, ty: Type) -> u128 {
+        let bytes =
+            (start..start + u64::from(ty.size())).map(|at| data.bytes.get(at as usize).copied().unwrap_or(0));
         let join = |bits: u128, byte: u8| bits << 8 | u128::from(byte);
-        Some(Inst::Const(if self.module.big_endian {
-            bytes.fold(0, join)
-        } else {
-            bytes.rev().fold(0, join)
-        }))
+        if self.module.big_endian { bytes.fold(0, join) } else { bytes.rev().fold(0, join) }
     }
 
     pub fn heat(&self) -> f32 {
         self.this.map_or(1.0, |id| self.facts.heat[id].max(0.1))
     }
 
-    pub fn parameter_range(&self, index: u32) -> Option<Range> {
-        self.facts.parameters[self.this?].get(index as usize).copied()
-    }
-
-    pub fn result_range(&self, function: &Function, call: &Call) -> Option<Range> {
-        let (ty, range) = self.facts.contents[function.direct_callee(call)?]?;
-        (call.signature.result_type() == Some(ty)).then_some(range)
-    }
-
-    pub fn loaded_range(&self, _: &Function, _: Value, _: Type) -> Option<Range> {
-        None
+    /// What the whole program shows of a subject's range, when it is read as a `ty`.
+    pub fn bounds(&self, subject: Option<Subject>, ty: Type) -> Range {
+        let known = subject.and_then(|subject| self.facts.bounds.get(&subject)).filter(|known| known.0 == ty);
+        known.map_or(Range::full(ty), |known| known.1)
     }
 
     pub fn frequencies(&self, function: &Function, shape: &Shape) -> Frequencies {

@@ -48,6 +48,7 @@ passes! {
     Peel: "fullunroll", loops::unroll::fully, true;
     Induction: "induction", loops::induction::run, true;
     Unroll: "unroll", loops::unroll::partly, true;
+    Carried: "carried", loops::carried::run, false;
     Exits: "exits", loops::exits::run, false;
 }
 
@@ -65,7 +66,7 @@ pub const SCALAR: &[Id] = &[
 /// Once all inlining is done.
 #[rustfmt::skip]
 pub const LATE: &[Id] = &[
-    Numbering, Ranges, Simplify, Cfg, Thread, Simplify, Cfg, Common, Choices, MergeTests, Invert, Simplify, Dead, Cfg,
+    Numbering, Ranges, Simplify, Cfg, Thread, Simplify, Cfg, MergeTests, Cfg, Common, Choices, Invert, Simplify, Dead, Cfg,
     Numbering, Loads, Hoist, Simplify, Numbering, Peel, Constants, Simplify, Cfg, Promote, Numbering, Loads, Stores,
     Ranges, Bits, Simplify, Narrow, Simplify, Dead, Cfg, Thread, Simplify, Cfg, Hoist, Numbering, Dead,
     Induction, Simplify, Dead, Cfg, Numbering, Hoist, Unroll, Simplify, Dead, Cfg, Simplify, Exits, Simplify,
@@ -73,4 +74,5 @@ pub const LATE: &[Id] = &[
 ];
 
 /// After legalization.
-pub const CLEAN_UP: &[Id] = &[Simplify, Bits, Simplify, Numbering, Dead, Hoist, Sink, Repeat, Dead, Cfg];
+pub const CLEAN_UP: &[Id] =
+    &[Simplify, Bits, Simplify, Numbering, Dead, Hoist, Sink, Repeat, Carried, Dead, Cfg];

@@ -7,15 +7,15 @@ use crate::context::{Context, Facts};
 use crate::passes::{self, Id};
 use crate::program::globals::{Survey, infer_no_return};
 use crate::program::inline::Inliner;
-use crate::program::{Changed, arguments, formats, symbols};
+use crate::program::{Changed, arguments, bounds, formats, symbols};
 use crate::runner::Runner;
 use crate::{Level, Options, Report};
 use rayon::prelude::*;
 use tilecc_ir::*;
 
 /// The names of the passes over the whole module.
-pub const MODULE_PASSES: [&str; 7] =
-    ["inline", "rmsymbols", "formats", "arguments", "globals", "noreturn", "effects"];
+pub const MODULE_PASSES: [&str; 8] =
+    ["inline", "rmsymbols", "formats", "arguments", "globals", "noreturn", "effects", "bounds"];
 
 /// How often the module's passes are repeated while they find more.
 const MOST_ROUNDS: usize = 4;
@@ -67,6 +67,7 @@ impl<'a> Pipeline<'a> {
         self.inline(passes::SCALAR, false);
         self.across_functions(passes::SCALAR);
         self.facts.heat = Inliner::new(&self.context()).heat;
+        self.find_bounds();
         self.sequence(passes::LATE);
         self.remove_dead_symbols();
     }
@@ -80,6 +81,7 @@ impl<'a> Pipeline<'a> {
             "arguments" => _ = self.module_pass("arguments", |this| arguments::run(this.module)),
             "globals" => _ = self.simplify_globals(),
             "noreturn" => _ = self.module_pass("noreturn", |this| infer_no_return(this.module)),
+            "bounds" => self.find_bounds(),
             "effects" => self.find_effects(),
             _ => {
                 let Some(pass) = passes::TABLE.iter().find(|pass| pass.name == name) else { return false };
@@ -169,6 +171,13 @@ impl<'a> Pipeline<'a> {
 
     fn simplify_globals(&mut self) -> Changed {
         self.module_pass("globals", |this| Survey::new(&this.context()).simplify(this.module))
+    }
+
+    fn find_bounds(&mut self) {
+        self.module_pass("bounds", |this| {
+            this.facts.bounds = bounds::find(&this.context());
+            Vec::new()
+        });
     }
 
     fn find_effects(&mut self) {

@@ -244,6 +244,35 @@ pub fn decide(condition: Condition, ty: Type, x: Range, y: Range, mut possible: 
     if never(condition) { Some(false) } else { never(opposite).then_some(true) }
 }
 
+/// The numbers that meet a condition, as the first and the last of a run that may wrap around.
+fn run_of(condition: Condition, ty: Type, bits: u128) -> Option<(u128, u128)> {
+    use Condition::*;
+    let least = if condition.is_signed() { ty.sign_bit() } else { 0 };
+    let (most, before, after) = (least.wrapping_sub(1) & ty.mask(), bits.wrapping_sub(1), bits + 1);
+    match condition.unsigned() {
+        Eq => Some((bits, bits)),
+        Ne => Some((after, before)),
+        ULt if bits != least => Some((least, before)),
+        ULe => Some((least, bits)),
+        UGt if bits != most => Some((after, most)),
+        UGe => Some((bits, most)),
+        _ => None,
+    }
+}
+
+/// Two tests of one number against constants, as one: whether `number + offset` is at most `width`.
+pub fn common_run(ty: Type, one: (Condition, u128), other: (Condition, u128)) -> Option<(u128, u128)> {
+    let ((start, end), (other_start, other_end)) = (run_of(one.0, ty, one.1)?, run_of(other.0, ty, other.1)?);
+    // Counted from the start of the first run.
+    let [last, from, to] = [end, other_start, other_end].map(|at| at.wrapping_sub(start) & ty.mask());
+    let low = match (from <= to, from <= last) {
+        (true, true) => from,
+        (false, false) => 0,
+        _ => return None,
+    };
+    Some(((start + low).wrapping_neg() & ty.mask(), to.min(last) - low))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -7,7 +7,7 @@ mod summary;
 mod uses;
 
 pub use alias::{Aliases, Object, Place};
-pub use interval::{ANY_ORDER, Range, decide, is_tracked, orders};
+pub use interval::{ANY_ORDER, Range, common_run, decide, is_tracked, orders};
 pub use ranges::{Point, Ranges, edge_condition};
 pub use summary::Summary;
 pub use uses::{Homes, Users, as_offset, homes};

@@ -7,6 +7,7 @@
 use super::interval::{ANY_ORDER, Range, decide, is_tracked, orders};
 use super::{Shape, as_offset};
 use crate::context::Context;
+use crate::program::bounds::{Subject, element_of};
 use rustc_hash::FxHashMap;
 use tilecc_ir::*;
 
@@ -80,7 +81,9 @@ impl<'a> Ranges<'a> {
         for (value, data) in &function.values {
             this.current[value] = match (&data.inst, data.ty) {
                 (&Inst::Const(bits), Some(ty)) if is_tracked(ty) => Range::exactly(ty, bits),
-                (&Inst::Param(index), Some(ty)) => context.parameter_range(index).unwrap_or(Range::full(ty)),
+                (&Inst::Param(index), Some(ty)) => {
+                    context.bounds(context.this.map(|id| Subject::Parameter(id, index)), ty)
+                }
                 (_, ty) => Range::full(ty.unwrap_or(Type::I64)),
             };
         }
@@ -279,9 +282,11 @@ impl<'a> Ranges<'a> {
             Inst::Select(_, x, y) => self.of(x).join(self.of(y)),
             Inst::Load(_, access) if access.ty < ty => between(Range::full(access.ty).bounds(access.signed)),
             Inst::Load(address, access) if !access.volatile => {
-                self.context.loaded_range(function, address, ty).unwrap_or(full)
+                self.context.bounds(element_of(function, address, ty).map(Subject::Contents), ty)
             }
-            Inst::Call(ref call) => self.context.result_range(function, call).unwrap_or(full),
+            Inst::Call(ref call) => {
+                self.context.bounds(function.direct_callee(call).map(Subject::Contents), ty)
+            }
             _ => full,
         }
     }

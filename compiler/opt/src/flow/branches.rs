@@ -1,7 +1,7 @@
 //! Fewer branches: two tests of one value against bounds become one, what both sides of a branch begin
 //! with moves above it, and a choice between near values becomes arithmetic where that is cheaper.
 
-use crate::analysis::{edge_condition, homes, is_tracked};
+use crate::analysis::{common_run, edge_condition, homes, is_tracked};
 use crate::context::Context;
 use crate::edit::{at_end, resolve_operands};
 use tilecc_ir::BinaryOp::*;
@@ -23,22 +23,6 @@ pub fn merge_tests(function: &mut Function, context: &Context) -> bool {
     any
 }
 
-/// The numbers that meet a condition, as the first and the last of a run that may wrap around.
-fn run_of(condition: Condition, ty: Type, bits: u128) -> Option<(u128, u128)> {
-    use Condition::*;
-    let least = if condition.is_signed() { ty.sign_bit() } else { 0 };
-    let (most, before, after) = (least.wrapping_sub(1) & ty.mask(), bits.wrapping_sub(1), bits + 1);
-    match condition.unsigned() {
-        Eq => Some((bits, bits)),
-        Ne => Some((after, before)),
-        ULt if bits != least => Some((least, before)),
-        ULe => Some((least, bits)),
-        UGt if bits != most => Some((after, most)),
-        UGe => Some((bits, most)),
-        _ => None,
-    }
-}
-
 fn merge_pair(function: &mut Function, context: &Context, first: Block, second: Block) -> Option<()> {
     let other = |from: Block, known: Block| match function[from].terminator {
         Terminator::Branch { then, otherwise, .. } if then == known => Some(otherwise),
@@ -55,24 +39,16 @@ fn merge_pair(function: &mut Function, context: &Context, first: Block, second: 
         return None;
     }
     let (bound, other_bound) = (function.as_constant(a)?, function.as_constant(b)?);
-    let ((start, end), (other_start, other_end)) = (run_of(one, ty, bound)?, run_of(two, ty, other_bound)?);
-    // Counted from the start of the first run.
-    let [last, from, to] = [end, other_start, other_end].map(|at| at.wrapping_sub(start) & ty.mask());
-    let (low, high) = match () {
-        _ if from <= to && from <= last => (from, to.min(last)),
-        _ if from > to && from > last => (0, to.min(last)),
-        _ => return None,
-    };
+    let (offset, width) = common_run(ty, (one, bound), (two, other_bound))?;
     let costs = context.costs;
-    let offset = (start + low).wrapping_neg() & ty.mask();
     let moving = if offset == 0 { 0 } else { costs.binary(Add, ty, Some(offset)) };
     let before = costs.branch(one, ty, Some(bound))
         + (costs.variable(ty) + costs.branch(two, ty, Some(other_bound))) * 2 / 3;
-    if moving + costs.branch(Condition::ULe, ty, Some(high - low)) > before {
+    if moving + costs.branch(Condition::ULe, ty, Some(width)) > before {
         return None;
     }
     let mut builder = at_end(function, second);
-    let (moved, width) = (builder.binary_constant(Add, x, offset), builder.constant(ty, high - low));
+    let (moved, width) = (builder.binary_constant(Add, x, offset), builder.constant(ty, width));
     let test = builder.compare(Condition::ULe, moved, width, costs.word());
     builder.branch(test, inside, shared);
     builder.function[first].terminator = Terminator::Jump(second);

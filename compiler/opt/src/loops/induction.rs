@@ -211,7 +211,8 @@ impl Round<'_> {
         let function = &*analyzer.function;
         let (costs, value) = (self.context.costs, function.resolve(value));
         let fetch = costs.variable(function.ty(value)) as f32;
-        if let Some(index) = candidates.iter().position(|candidate| candidate.existing == Some(value)) {
+        let is_it = |phi: Value| phi == value || function.phi_input(phi, analyzer.nest.latch) == Some(value);
+        if let Some(index) = candidates.iter().position(|candidate| candidate.existing.is_some_and(is_it)) {
             return Way { cost: fetch, needs: 1 << index };
         }
         let cost = match function[value] {

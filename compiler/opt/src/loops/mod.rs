@@ -1,6 +1,7 @@
 //! Passes over loops. All but inversion work on the form that `prepare` gives: one block leads into the
 //! header from outside and does nothing else, and one, the *latch*, leads back to it.
 
+pub mod carried;
 mod counter;
 pub mod exits;
 pub mod hoist;

@@ -1,6 +1,7 @@
 //! Passes over a whole module. Each returns the symbols that it changed.
 
 pub mod arguments;
+pub mod bounds;
 pub mod builtins;
 pub mod calls;
 pub mod formats;

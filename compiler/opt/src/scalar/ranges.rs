@@ -15,6 +15,7 @@ enum Edit {
     Operand(Value, Value, u128),
     /// The switch's operand lies in this range.
     Cases(Block, Range),
+    Jump(Block, Block),
 }
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
@@ -25,6 +26,13 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
         Point::End => match function[block].terminator {
             Terminator::Switch { value, .. } if is_tracked(function.ty(value)) && !function.legalized => {
                 edits.push(Edit::Cases(block, ranges.of(value)))
+            }
+            // The comparison may be shared with a branch that knew less.
+            Terminator::Branch { condition, then, otherwise, .. } => {
+                if let Inst::Compare(condition, x, y) = function[condition] {
+                    let holds = ranges.decide(function, condition, x, y);
+                    edits.extend(holds.map(|holds| Edit::Jump(block, if holds { then } else { otherwise })));
+                }
             }
             _ => {}
         },
@@ -45,6 +53,9 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
             Edit::Operand(value, operand, bits) => {
                 let constant = function.constant(function.ty(operand), bits);
                 function.map_operands(value, |_, own| if own == operand { constant } else { own });
+            }
+            Edit::Jump(block, target) => {
+                (function[block].terminator, lost_edges) = (Terminator::Jump(target), true)
             }
             Edit::Cases(block, range) => lost_edges |= prune_cases(function, block, range),
         }

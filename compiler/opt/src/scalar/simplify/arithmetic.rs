@@ -1,7 +1,7 @@
 //! Identities of arithmetic, logic and shifts.
 
 use super::Simplifier;
-use crate::analysis::as_offset;
+use crate::analysis::{as_offset, common_run, is_tracked};
 use tilecc_ir::BinaryOp::*;
 use tilecc_ir::*;
 
@@ -295,6 +295,21 @@ impl Simplifier<'_> {
                 let (shared, one, other) = if a == c { (a, b, d) } else { (b, a, c) };
                 let rest = self.binary(op, one, other, ANY);
                 Some(self.binary(And, shared, rest, ANY))
+            }
+            (&Inst::Compare(one, a, b), &Inst::Compare(other, c, d))
+                if op != Xor && a == c && is_tracked(self.ty(a)) && !one.is_float() && !other.is_float() =>
+            {
+                let test = |condition: Condition, bound| {
+                    Some((if op == Or { condition.negated()? } else { condition }, self.number(bound)?))
+                };
+                let (offset, width) = common_run(self.ty(a), test(one, b)?, test(other, d)?)?;
+                let moved = self.binary_with(Add, a, offset, ANY);
+                Some(self.compare_with(
+                    if op == Or { Condition::UGt } else { Condition::ULe },
+                    moved,
+                    width,
+                    ty,
+                ))
             }
             (&Inst::Unary(UnaryOp::Not, a), &Inst::Unary(UnaryOp::Not, b)) if op == Xor => {
                 Some(self.binary(Xor, a, b, ANY))

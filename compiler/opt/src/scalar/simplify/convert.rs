@@ -63,7 +63,12 @@ impl Simplifier<'_> {
                     (AShr, Some((_, true))) if small_count => AShr,
                     _ => return None,
                 };
-                let pays = from > costs.word() || (is_free(a) && is_free(b) && costs.holds(to));
+                // Where both types become words, truncating is free and saves an extension.
+                let saves_extension =
+                    [a, b].into_iter().any(|side| is_free(side) && self.number(side).is_none());
+                let pays = from > costs.word()
+                    || (is_free(a) && is_free(b))
+                    || (saves_extension && !costs.holds(to));
                 pays.then(|| {
                     let (a, b) = (self.resize(a, to, false), self.resize(b, to, false));
                     self.binary(op, a, b, Wrap::ANY)

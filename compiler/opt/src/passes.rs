@@ -37,12 +37,15 @@ passes! {
     Bits: "bits", scalar::bits::run, false;
     Narrow: "narrow", scalar::narrow::run, false;
     Sink: "sink", scalar::placement::sink, false;
-    Repeat: "remat", scalar::placement::repeat, false;
+    Repeat: "remat", scalar::placement::repeat, true;
     Thread: "thread", flow::thread::run, true;
     MergeTests: "mergetests", flow::branches::merge_tests, true;
     Common: "common", flow::branches::hoist_common, false;
     Choices: "ifconvert", flow::branches::convert_choices, true;
     Recursion: "tailrec", flow::recursion::run, true;
+    Unfold: "unfold", program::inline::unfold_recursion, true;
+    Factor: "factor", flow::joins::factor_phis, false;
+    Tails: "tails", flow::joins::share_tails, true;
     Invert: "invert", loops::invert::run, true;
     Hoist: "hoist", loops::hoist::run, false;
     Peel: "fullunroll", loops::unroll::fully, true;
@@ -66,11 +69,17 @@ pub const SCALAR: &[Id] = &[
 /// Once all inlining is done.
 #[rustfmt::skip]
 pub const LATE: &[Id] = &[
-    Numbering, Ranges, Simplify, Cfg, Thread, Simplify, Cfg, MergeTests, Cfg, Common, Choices, Invert, Simplify, Dead, Cfg,
-    Numbering, Loads, Hoist, Simplify, Numbering, Peel, Constants, Simplify, Cfg, Promote, Numbering, Loads, Stores,
-    Ranges, Bits, Simplify, Narrow, Simplify, Dead, Cfg, Thread, Simplify, Cfg, Hoist, Numbering, Dead,
+    // Control flow.
+    Unfold, Factor, Simplify, Numbering, Ranges, Simplify, Cfg, Thread, Simplify, Dead, Cfg, MergeTests, Cfg,
+    Common, Choices,
+    // Loops get their tests at the end, lose their invariants, and go if they are short.
+    Invert, Simplify, Dead, Cfg, Factor, Numbering, Loads, Hoist, Simplify, Numbering, Peel, Constants, Simplify,
+    Cfg, Promote, Numbering, Loads, Stores, Ranges, Bits, Simplify, Narrow, Simplify, Dead, Cfg, Thread,
+    Simplify, Cfg, Hoist, Numbering, Dead,
+    // The variables of loops.
     Induction, Simplify, Dead, Cfg, Numbering, Hoist, Unroll, Simplify, Dead, Cfg, Simplify, Exits, Simplify,
-    Numbering, Dead, Sink, Repeat, Dead, Cfg,
+    // Where values are computed.
+    Numbering, Dead, Factor, Dead, Tails, Factor, Dead, Tails, Sink, Repeat, Dead, Cfg,
 ];
 
 /// After legalization.

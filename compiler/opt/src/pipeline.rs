@@ -66,7 +66,7 @@ impl<'a> Pipeline<'a> {
         self.across_functions(passes::SCALAR);
         self.inline(passes::SCALAR, false);
         self.across_functions(passes::SCALAR);
-        self.facts.heat = Inliner::new(&self.context()).heat;
+        self.facts.heat = Inliner::new(&self.context()).into_heat();
         self.find_bounds();
         self.sequence(passes::LATE);
         self.remove_dead_symbols();

@@ -2,5 +2,6 @@
 
 pub mod branches;
 pub mod clean;
+pub mod joins;
 pub mod recursion;
 pub mod thread;

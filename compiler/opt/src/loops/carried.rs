@@ -8,9 +8,52 @@ use crate::edit::{at_end, rewrite_blocks};
 use tilecc_ir::*;
 
 pub fn run(function: &mut Function, _: &Context) -> bool {
-    if !has_cycle(function) {
-        return false;
+    has_cycle(function) && (after_loops(function) | within_blocks(function))
+}
+
+/// Once a block has needed a variable's next value, it uses that in place of the old one.
+fn within_blocks(function: &mut Function) -> bool {
+    let mut feeds = SecondaryMap::<Value, bool>::new();
+    for &phi in function.blocks.values().flat_map(|block| &block.phis) {
+        function.phi_entries(phi).iter().for_each(|entry| feeds[entry.1] = true);
     }
+    let homes = homes(function);
+    // For each phi, the block that has its successor in hand, and that successor with its step.
+    let mut current = SecondaryMap::<Value, Option<(Block, Value, u128)>>::new();
+    let mut changed = false;
+    rewrite_blocks(function, |builder, value| {
+        let block = builder.block;
+        // An offset is restated where it is used, which is where it will be computed.
+        if as_offset(builder, value).is_some_and(|parts| matches!(builder[parts.0], Inst::Phi(_))) {
+            return true;
+        }
+        let operands = builder[value].operands();
+        for &operand in &operands {
+            if let Some((base, step, _)) =
+                as_offset(builder, operand).filter(|_| feeds[operand] && homes[operand] == Some(block))
+                && matches!(builder[base], Inst::Phi(_))
+                && current[base].is_none_or(|known| known.0 != block)
+                && !operands.contains(&base)
+            {
+                current[base] = Some((block, operand, step));
+            }
+        }
+        for operand in operands {
+            let (base, offset) = as_offset(builder, operand)
+                .filter(|_| !feeds[operand])
+                .map_or((operand, 0), |parts| (parts.0, parts.1));
+            if let Some((_, next, step)) = current[base].filter(|known| known.0 == block) {
+                let restated = builder.binary_constant(BinaryOp::Add, next, offset.wrapping_sub(step));
+                builder.map_operands(value, |_, own| if own == operand { restated } else { own });
+                changed = true;
+            }
+        }
+        true
+    });
+    changed
+}
+
+fn after_loops(function: &mut Function) -> bool {
     let (Shape { dominators, loops, .. }, homes, uses) =
         (Shape::new(function), homes(function), function.use_counts());
     let mut successors = SecondaryMap::<Value, Option<_>>::new();

@@ -1,7 +1,7 @@
-//! Unrolls innermost loops that count: wholly if they are short, else so that one test and one update
-//! serve several iterations. The original loop then does the iterations that are left over.
+//! Unrolls innermost loops: wholly if they are short, else so that one update of their variables serves
+//! several iterations. If the loop counts, so does one test, and the original does what is left over.
 
-use super::counter::{Counter, counters};
+use super::counter::{Counter, constant_step, counters};
 use super::{Nest, nests, prepare};
 use crate::Level;
 use crate::context::Context;
@@ -16,22 +16,33 @@ const OVERHEAD: usize = 4;
 /// How much weight one function may gain.
 const BUDGET: usize = 1200;
 
+/// What the choice of a loop's treatment goes by.
+#[derive(Clone, Copy)]
+struct Survey {
+    counter: Option<Counter>,
+    /// The weight of what it does besides counting.
+    body: usize,
+    /// How often its header runs in all.
+    heat: f32,
+}
+
 pub fn fully(function: &mut Function, context: &Context) -> bool {
-    let plan = |function: &Function, nest: Nest, counter: &Counter, heat: f32| {
-        let body = weight(function, nest.blocks().iter().copied()).saturating_sub(OVERHEAD).max(1);
+    let plan = |function: &Function, nest: Nest, Survey { counter, body, heat }: Survey| {
         let allowance = match () {
-            _ if context.for_size() || context.level == Level::One || heat < 30.0 => 2 * OVERHEAD,
+            _ if context.for_size() => OVERHEAD,
+            _ if context.level == Level::One || heat < 30.0 => 2 * OVERHEAD,
             _ if context.is_cramped() => 36,
             _ if has_calls(function, nest) => 40,
             _ => 160,
         };
-        let count = usize::try_from(counter.exact?).ok().filter(|&count| count <= 32)?;
+        let count = usize::try_from(counter?.exact?).ok().filter(|&count| count <= 32)?;
         (body * (count - 1) <= allowance).then_some(count)
     };
     run(function, context, plan, |function, nest, counter, count| {
-        let copies = chain(function, nest, count);
+        let copies = chain(function, nest, count, false);
         function[nest.preheader].terminator = Terminator::Jump(copies[0].block(nest.header));
-        function[copies[count - 1].block(nest.latch)].terminator = Terminator::Jump(counter.exit);
+        function[copies[count - 1].block(nest.latch)].terminator =
+            counter.map_or(Terminator::Unreachable, |counter| Terminator::Jump(counter.exit));
     })
 }
 
@@ -39,19 +50,33 @@ pub fn partly(function: &mut Function, context: &Context) -> bool {
     if context.for_size() || context.level == Level::One {
         return false;
     }
-    let plan = |function: &Function, nest: Nest, counter: &Counter, heat: f32| {
-        let body = weight(function, nest.blocks().iter().copied()).saturating_sub(OVERHEAD).max(1);
-        let allowance = if context.is_cramped() { 12 } else { 48 };
-        if heat < 90.0
-            || has_calls(function, nest)
-            || counter.step.unsigned_abs() > function.ty(counter.phi).mask() >> 5
-        {
+    let plan = |function: &Function, nest: Nest, Survey { counter, body, heat }: Survey| {
+        if heat < 90.0 || has_calls(function, nest) {
             return None;
         }
+        // Variables that only hand their values along cost copies, which unrolling turns into renaming.
+        let phis = &function[nest.header].phis;
+        let handed = phis
+            .iter()
+            .filter(|&&phi| function.phi_input(phi, nest.latch).is_some_and(|input| phis.contains(&input)))
+            .count();
+        let allowance = if context.is_cramped() { 12 } else { 48 + 48 * handed.min(8) };
+        let Some(counter) = counter else {
+            let steps = phis.iter().filter(|&&phi| constant_step(function, nest, phi).is_some()).count();
+            let updates = if context.is_cramped() || context.costs.variable(function.pointer) == 0 {
+                0
+            } else {
+                steps + handed
+            };
+            return [4, 2].into_iter().find(|factor| (body + OVERHEAD) * factor <= 24 * updates.min(2));
+        };
         let divides = |factor: usize| counter.exact.is_some_and(|exact| exact.is_multiple_of(factor as u128));
         let even =
             [8, 6, 5, 4, 3, 2].into_iter().find(|&factor| divides(factor) && body * factor <= allowance);
-        let is_long = counter.most >= 16 && !context.is_cramped() && nest.ends_only_at_latch(function);
+        let is_long = counter.most >= 16
+            && !context.is_cramped()
+            && nest.ends_only_at_latch(function)
+            && counter.step.unsigned_abs() <= function.ty(counter.phi).mask() >> 5;
         even.filter(|&factor| factor > 2 || body * 4 > allowance || !is_long)
             .or((is_long && body * 4 <= allowance).then_some(4))
     };
@@ -69,25 +94,25 @@ fn has_calls(function: &Function, nest: Nest) -> bool {
 fn run(
     function: &mut Function,
     context: &Context,
-    plan: impl Fn(&Function, Nest, &Counter, f32) -> Option<usize>,
-    apply: impl Fn(&mut Function, Nest, &Counter, usize),
+    plan: impl Fn(&Function, Nest, Survey) -> Option<usize>,
+    apply: impl Fn(&mut Function, Nest, Option<Counter>, usize),
 ) -> bool {
     let Some(shape) = prepare(function) else { return false };
     let (counters, frequencies) =
         (counters(function, &shape, context), context.frequencies(function, &shape));
-    let mut loops: Vec<Nest> =
-        nests(&shape).filter(|nest| counters[nest.id].is_some() && nest.is_innermost()).collect();
+    let mut loops: Vec<Nest> = nests(&shape).filter(|nest| nest.is_innermost()).collect();
     loops.sort_by(|one, other| frequencies.of(other.header).total_cmp(&frequencies.of(one.header)));
     let (mut plans, mut regions, mut grown) = (Vec::new(), SecondaryMap::new(), 0);
     for nest in
         loops.into_iter().filter(|nest| nest.blocks().iter().all(|&block| is_copyable(function, block)))
     {
-        let Some(counter) = counters[nest.id] else { continue };
-        let heat = context.heat()
-            * frequencies.of(nest.header)
-            * counter.exact.map_or(1.0, |exact| (exact as f32 / 10.0).max(1.0));
-        let Some(count) = plan(function, nest, &counter, heat).filter(|_| grown < BUDGET) else { continue };
-        grown += count * weight(function, nest.blocks().iter().copied());
+        let (counter, size) = (counters[nest.id], weight(function, nest.blocks().iter().copied()));
+        let iterations =
+            counter.and_then(|counter| counter.exact).map_or(1.0, |exact| (exact as f32 / 10.0).max(1.0));
+        let heat = context.heat() * frequencies.of(nest.header) * iterations;
+        let survey = Survey { counter, body: size.saturating_sub(OVERHEAD).max(1), heat };
+        let Some(count) = plan(function, nest, survey).filter(|_| grown < BUDGET) else { continue };
+        grown += count * size;
         nest.blocks().iter().for_each(|&block| regions[block] = Some(nest.header.as_u32()));
         plans.push((nest, counter, count));
     }
@@ -95,22 +120,27 @@ fn run(
         return false;
     }
     demote(function, &regions);
-    for (nest, mut counter, count) in plans {
-        // What comes from another loop that is copied now arrives through a slot.
-        counter.start = function.phi_input(counter.phi, nest.preheader).unwrap_or(counter.start);
-        if let Some(&Inst::Compare(_, x, y)) =
-            function[nest.latch].terminator.operand().map(|test| &function[test])
-        {
-            let limit = if x == counter.tested { y } else { x };
-            if limit != counter.limit {
-                let ValueData { inst, ty, .. } = function.values[limit].clone();
-                counter.limit = at_end(function, nest.preheader).append(inst, ty);
-            }
-        }
-        apply(function, nest, &counter, count);
+    for (nest, counter, count) in plans {
+        let counter = counter.map(|counter| after_demotion(function, nest, counter));
+        apply(function, nest, counter, count);
     }
     restore(function, context);
     true
+}
+
+/// What comes from another loop that is being copied now arrives through a slot.
+fn after_demotion(function: &mut Function, nest: Nest, mut counter: Counter) -> Counter {
+    counter.start = function.phi_input(counter.phi, nest.preheader).unwrap_or(counter.start);
+    if let Some(&Inst::Compare(_, x, y)) =
+        function[nest.latch].terminator.operand().map(|test| &function[test])
+    {
+        let limit = if x == counter.tested { y } else { x };
+        if limit != counter.limit {
+            let ValueData { inst, ty, .. } = function.values[limit].clone();
+            counter.limit = at_end(function, nest.preheader).append(inst, ty);
+        }
+    }
+    counter
 }
 
 /// Gives the phis of the header `to` what the latch of a copy hands on, as coming from `from`.
@@ -124,26 +154,33 @@ fn feed(function: &mut Function, nest: Nest, source: &Copies, from: Block, to: &
     }
 }
 
-/// Copies of the loop, each going on to the next with no test.
-fn chain(function: &mut Function, nest: Nest, count: usize) -> Vec<Copies> {
+/// Copies of the loop, each going on to the next, with its latch's test or without.
+fn chain(function: &mut Function, nest: Nest, count: usize, tests: bool) -> Vec<Copies> {
     let copies: Vec<Copies> = (0..count).map(|_| copy_region(function, nest.blocks())).collect();
     for pair in copies.windows(2) {
         let latch = pair[0].block(nest.latch);
-        function[latch].terminator = Terminator::Jump(pair[1].block(nest.header));
+        let (own, next) = (pair[0].block(nest.header), pair[1].block(nest.header));
+        if tests {
+            function[latch].terminator.retarget(own, next)
+        } else {
+            function[latch].terminator = Terminator::Jump(next)
+        }
         feed(function, nest, &pair[0], latch, &pair[1]);
     }
     copies
 }
 
-fn unroll_by(function: &mut Function, nest: Nest, counter: &Counter, factor: usize) {
-    let copies = chain(function, nest, factor);
+fn unroll_by(function: &mut Function, nest: Nest, counter: Option<Counter>, factor: usize) {
+    let copies = chain(function, nest, factor, counter.is_none());
     let (first, last) = (&copies[0], &copies[factor - 1]);
     let (header, latch) = (first.block(nest.header), last.block(nest.latch));
     feed(function, nest, last, latch, first);
-    if counter.exact.is_some_and(|exact| exact.is_multiple_of(factor as u128)) {
+    let Some(counter) =
+        counter.filter(|counter| counter.exact.is_none_or(|exact| !exact.is_multiple_of(factor as u128)))
+    else {
         function[nest.preheader].terminator = Terminator::Jump(header);
         return function[latch].terminator.retarget(last.block(nest.header), header);
-    }
+    };
     let rest = function.split_block(latch, function[latch].insts.len());
     function[rest].terminator.retarget(last.block(nest.header), nest.header);
     feed(function, nest, last, rest, &Copies::default());

@@ -24,10 +24,11 @@ pub struct Inliner {
     pub waves: Vec<Vec<SymbolId>>,
     wave: SecondaryMap<SymbolId, usize>,
     /// A guess at how often each function runs.
-    pub heat: SecondaryMap<SymbolId, f32>,
+    heat: SecondaryMap<SymbolId, f32>,
     bodies: SecondaryMap<SymbolId, Option<Body>>,
     /// A small program can afford to grow by a larger share.
     generosity: f32,
+    is_large: bool,
 }
 
 /// What the choice needs to know of a callee that can be inlined.
@@ -96,7 +97,22 @@ impl Inliner {
                 (12_000.0 / total as f32).clamp(0.5, 2.0) * if level == Level::Three { 2.0 } else { 1.0 }
             }
         };
-        Inliner { graph, waves, wave, heat, bodies: SecondaryMap::new(), generosity }
+        Inliner {
+            graph,
+            waves,
+            wave,
+            heat,
+            bodies: SecondaryMap::new(),
+            generosity,
+            is_large: total > 25_000 && context.level != Level::Three,
+        }
+    }
+
+    /// How often each function is worth supposing to run. The guesses mean little in a large program.
+    pub fn into_heat(mut self) -> SecondaryMap<SymbolId, f32> {
+        let most = if self.is_large { 5.0 } else { f32::MAX };
+        self.heat.values_mut().for_each(|heat| *heat = heat.min(most));
+        self.heat
     }
 
     /// Measures a function that has been optimized, and so offers it to later waves.
@@ -228,8 +244,40 @@ impl Inliner {
     }
 }
 
+/// Copies a small recursive function into itself once, which spares the calls that end at once.
+pub fn unfold_recursion(function: &mut Function, context: &Context) -> bool {
+    let Some((this, symbol)) = context.this.and_then(|id| Some((id, context.symbol(id)?))) else {
+        return false;
+    };
+    let is_own =
+        |site: &(Block, Value, &Call, SymbolId)| site.3 == this && site.2.signature == function.signature;
+    let sites: Vec<(Block, Value)> =
+        direct_calls(function).filter(is_own).map(|site| (site.0, site.1)).collect();
+    let is_wanted = context.level != Level::One
+        && !context.for_size()
+        && !context.is_cramped()
+        && symbol.attributes.inlining != Inlining::Never;
+    let is_plain =
+        function.slots.is_empty() && function.signature.variadic.is_none() && !super::has_assembly(function);
+    if sites.is_empty()
+        || !is_wanted
+        || !is_plain
+        || !is_final(symbol)
+        || sites.len() * weight(function, function.blocks.keys()) > 60
+    {
+        return false;
+    }
+    let body = function.clone();
+    for (block, call) in sites.into_iter().rev() {
+        if let Some(index) = function[block].insts.iter().position(|&value| value == call) {
+            splice(function, block, index, &body);
+        }
+    }
+    true
+}
+
 /// Replaces the call at `index` by a copy of the callee's body.
-pub fn splice(function: &mut Function, block: Block, index: usize, callee: &Function) {
+fn splice(function: &mut Function, block: Block, index: usize, callee: &Function) {
     let rest = function.split_block(block, index + 1);
     let Some(value) = function[block].insts.pop() else { return };
     let Inst::Call(call) = function[value].clone() else { return };

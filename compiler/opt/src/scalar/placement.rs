@@ -3,7 +3,7 @@
 
 use crate::analysis::{Aliases, Homes, Shape, homes};
 use crate::context::Context;
-use crate::edit::rewrite_blocks;
+use crate::edit::{at_end, rewrite_blocks};
 use crate::memory::loads::may_write;
 use tilecc_ir::*;
 
@@ -121,9 +121,18 @@ pub fn repeat(function: &mut Function, context: &Context) -> bool {
     let mut demands = SecondaryMap::<Value, Demand>::with_capacity(function.values.len());
     for block in function.blocks.keys() {
         for_each_use(function, block, |value, user, at| {
-            let demand = &mut demands[value];
-            (demand.count, demand.frequency) = (demand.count + 1, demand.frequency + often(at));
-            demand.pinned |= user.is_none_or(|user| matches!(function[user], Inst::Phi(_) | Inst::Asm(_)));
+            let (demand, user) = (&mut demands[value], user.map(|user| &function[user]));
+            let is_phi = matches!(user, Some(Inst::Phi(_)));
+            let frequency = if is_phi && !context.for_size() {
+                frequencies.of_edge(&shape.cfg, at, block)
+            } else {
+                often(at)
+            };
+            (demand.count, demand.frequency) = (demand.count + 1, demand.frequency + frequency);
+            // A value that goes straight into a phi is computed in the phi's own place.
+            let is_in_place = homes[value] == Some(at) && frequency > often(at) / 2.0;
+            demand.pinned |= matches!(user, None | Some(Inst::Asm(_)))
+                || (is_phi && (is_in_place || !function.legalized || context.for_size()));
             demand.elsewhere |= homes[value] != Some(at);
         });
     }
@@ -146,7 +155,10 @@ pub fn repeat(function: &mut Function, context: &Context) -> bool {
             continue;
         }
         let mut operands = function[value].operands();
-        operands.retain(|operand| !matches!(function[*operand], Inst::Const(_)) && function.legalized);
+        operands.retain(|operand| {
+            !matches!(function[*operand], Inst::Const(_))
+                && (function.legalized || matches!(function[*operand], Inst::Param(_)))
+        });
         if operands.iter().any(|&operand| !is_variable(operand) || chosen[operand]) {
             continue;
         }
@@ -177,6 +189,25 @@ pub fn repeat(function: &mut Function, context: &Context) -> bool {
         }
         !chosen[value]
     });
+    for block in function.blocks.keys() {
+        for phi in function[block].phis.clone() {
+            for index in 0..function.phi_entries(phi).len() {
+                let (mut from, input) = function.phi_entries(phi)[index];
+                if !chosen[input] {
+                    continue;
+                }
+                if !matches!(function[from].terminator, Terminator::Jump(_)) {
+                    from = function.split_edge(from, block);
+                }
+                let ValueData { inst, ty, .. } = function.values[input].clone();
+                let again = at_end(function, from).append(inst, ty);
+                if let Inst::Phi(entries) = &mut function[phi] {
+                    entries[index].1 = again;
+                }
+                changed = true;
+            }
+        }
+    }
     changed
 }
 

@@ -61,6 +61,7 @@ impl Simplifier<'_> {
         match op {
             Add => self.add(x, y, wrap),
             Sub => self.subtract(x, y, wrap),
+            Or | Xor if self.as_rotation(x, y).is_some() => self.rotate(x, y),
             And | Or | Xor => self.logic(op, x, y),
             Shl | LShr | AShr if !self.function.legalized => {
                 let (count, _) = self.extended(y).filter(|_| self.ty(y) > self.context.costs.word())?;
@@ -187,7 +188,9 @@ impl Simplifier<'_> {
             return Some(product);
         }
         match right {
-            _ if self.function.legalized => None,
+            _ if self.function.legalized => {
+                self.scale_field(x, right.is_power_of_two().then(|| right.ilog2())?)
+            }
             _ if right == ty.mask() => {
                 let zero = self.constant(ty, 0);
                 Some(self.binary(Sub, zero, x, Wrap { no_unsigned: false, ..wrap }))
@@ -324,10 +327,49 @@ impl Simplifier<'_> {
         }
     }
 
+    /// Reads two shifts as the halves of a rotation, with its count to the right.
+    fn as_rotation(&self, x: Value, y: Value) -> Option<(Value, u128)> {
+        let halves = |left, right| self.with_constant(left, Shl).zip(self.with_constant(right, LShr));
+        let ((a, left, _), (b, right, _)) = halves(x, y).or(halves(y, x))?;
+        let is_whole = a == b && left.checked_add(right) == Some(self.ty(a).bits().into());
+        (is_whole && self.is_single(x) && self.is_single(y)).then_some((a, right))
+    }
+
+    /// In a word of twice the width, a product puts two copies side by side, and one shift rotates.
+    fn rotate(&mut self, x: Value, y: Value) -> Option<Value> {
+        let ((value, count), costs, ty) = (self.as_rotation(x, y)?, self.context.costs, self.ty(x));
+        let (word, twice) = (costs.word(), 1 + (1 << ty.bits().min(64)));
+        let apart = self.context.price(self.function, x) + costs.variable(ty) + costs.binary(Or, ty, None);
+        if ty >= word || costs.holds(ty) || costs.binary(Mul, word, Some(twice)) >= apart {
+            return None;
+        }
+        let wide = self.resize(value, word, false);
+        let doubled = self.binary_with(Mul, wide, twice, ANY);
+        let shifted = self.binary_with(LShr, doubled, count, ANY);
+        Some(self.resize(shifted, ty, false))
+    }
+
+    /// A field that is extracted and then scaled needs only one shift.
+    fn scale_field(&mut self, field: Value, count: u32) -> Option<Value> {
+        let (shifted, mask, _) = self.with_constant(field, And).filter(|_| self.is_single(field))?;
+        let Inst::Binary(op, x, amount, _) = self.function[shifted] else { return None };
+        let amount = self.number(amount).filter(|_| self.is_single(shifted))?;
+        let rest = match op {
+            LShr if amount < self.ty(x).bits().into() => amount.checked_sub(count.into())?,
+            UDiv if amount.is_power_of_two() && amount >> count > 0 => amount >> count,
+            _ => return None,
+        };
+        let moved = self.binary_with(op, x, rest, ANY);
+        Some(self.binary_with(And, moved, mask << count, ANY))
+    }
+
     fn shift_constant(&mut self, op: BinaryOp, x: Value, count: u32, wrap: Wrap) -> Option<Value> {
         let ty = self.ty(x);
         if count == 0 {
             return Some(x);
+        }
+        if let Some(scaled) = (op == Shl).then(|| self.scale_field(x, count)).flatten() {
+            return Some(scaled);
         }
         let Inst::Binary(inner, a, b, promised) = self.function[x] else { return None };
         let first = self.number(b)?;

@@ -73,10 +73,32 @@ impl Simplifier<'_> {
                 only
             }
             Some(only) if inputs.all(|input| input == only || input == phi) => only,
-            Some(_) => return,
+            Some(_) => match self.only_source(phi) {
+                Some(only) => only,
+                None => return,
+            },
             None => self.function.undefined(self.ty(phi)),
         };
         self.replace(phi, only);
+    }
+
+    /// The one value that enters a small web of phis.
+    fn only_source(&self, phi: Value) -> Option<Value> {
+        let (mut web, mut source, mut next) = (smallvec::SmallVec::<[Value; 8]>::from_elem(phi, 1), None, 0);
+        while let Some(&member) = web.get(next) {
+            next += 1;
+            for input in self.function.phi_entries(member).iter().map(|entry| self.function.resolve(entry.1))
+            {
+                match self.function[input] {
+                    Inst::Phi(_) if web.contains(&input) => {}
+                    Inst::Phi(_) if web.len() < web.inline_size() => web.push(input),
+                    Inst::Phi(_) => return None,
+                    _ if *source.get_or_insert(input) != input => return None,
+                    _ => {}
+                }
+            }
+        }
+        source
     }
 
     fn instruction(&mut self, value: Value) {

@@ -79,6 +79,8 @@ pub struct BlockData {
     pub terminator: Terminator,
     /// Where the terminator comes from.
     pub location: Location,
+    /// In a loop's header: how many copies of the loop the optimizer means to make, if more than one.
+    pub unroll: u8,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -75,7 +75,7 @@ pub const LATE: &[Id] = &[
     // Loops get their tests at the end, lose their invariants, and go if they are short.
     Invert, Simplify, Dead, Cfg, Factor, Numbering, Loads, Hoist, Simplify, Numbering, Peel, Constants, Simplify,
     Cfg, Promote, Numbering, Loads, Stores, Ranges, Bits, Simplify, Narrow, Simplify, Dead, Cfg, Thread,
-    Simplify, Cfg, Hoist, Numbering, Dead,
+    Simplify, Cfg, Peel, Constants, Simplify, Cfg, Numbering, Loads, Hoist, Numbering, Dead,
     // The variables of loops.
     Induction, Simplify, Dead, Cfg, Numbering, Hoist, Unroll, Simplify, Dead, Cfg, Simplify, Exits, Simplify,
     // Where values are computed.

@@ -8,12 +8,13 @@
 use super::counter::{Counter, counters};
 use super::linear::{Affine, Analyzer, Linear};
 use super::selection::{MOST_CANDIDATES, Way, cheapest, choose};
-use super::{Nest, idiom, nests, prepare};
+use super::{Nest, idiom, nests, prepare, unroll};
 use crate::analysis::{Aliases, Homes, Users, homes};
 use crate::context::Context;
 use crate::edit::at_end;
 use crate::scalar::remove_dead_code;
 use rustc_hash::FxHashMap;
+use std::cell::Cell;
 use tilecc_ir::BinaryOp::*;
 use tilecc_ir::analysis::Frequencies;
 use tilecc_ir::*;
@@ -21,8 +22,6 @@ use tilecc_ir::*;
 /// How many levels of a nest are treated, from the inside.
 const LEVELS: u32 = 3;
 const MOST_USES: usize = 48;
-/// The share of each iteration in work that is done once before the loop.
-const SETUP: f32 = 0.12;
 
 struct Use {
     value: Value,
@@ -59,6 +58,28 @@ struct Round<'a> {
     /// The blocks whose terminators use each value.
     tested_in: FxHashMap<Value, Vec<Block>>,
     aliases: Aliases<'a>,
+    /// Those of the loop in hand.
+    shares: Cell<Shares>,
+}
+
+/// How much of some work falls on one iteration.
+#[derive(Clone, Copy, Default)]
+struct Shares {
+    /// What is done once, before the loop.
+    setup: f32,
+    /// The update of a variable, and the test of a counter.
+    counting: f32,
+}
+
+impl Shares {
+    fn new(context: &Context, counter: Option<&Counter>, copies: usize) -> Shares {
+        let iterations =
+            counter.map_or(5, |counter| counter.exact.unwrap_or((counter.most / 2).clamp(2, 10)));
+        Shares {
+            setup: if context.for_size() { 1.0 } else { 1.0 / iterations as f32 },
+            counting: 1.0 / copies as f32,
+        }
+    }
 }
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
@@ -82,7 +103,15 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
         }
         let (homes, users, aliases) =
             (homes(function), Users::new(function), Aliases::new(function, context));
-        let round = Round { context, frequencies: &frequencies, homes, users, tested_in, aliases };
+        let round = Round {
+            context,
+            frequencies: &frequencies,
+            homes,
+            users,
+            tested_in,
+            aliases,
+            shares: Cell::default(),
+        };
         for nest in nests(&shape).filter(|nest| heights[nest.id] == level) {
             let counter = counters[nest.id].filter(|counter| round.homes[counter.phi].is_some());
             let analyzer = &mut Analyzer::new(function, nest, &round.homes);
@@ -92,7 +121,15 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
                 Some(counter) if level == 0 && round.make_idle(analyzer, &counter, &settled) => {
                     finished.push((nest.latch, counter.exit))
                 }
-                _ => _ = round.select(analyzer, counter.as_ref(), &settled),
+                _ => {
+                    let frequency = frequencies.of(nest.header);
+                    let factor = (level == 0)
+                        .then(|| unroll::factor(analyzer.function, context, nest, counter, frequency))
+                        .flatten();
+                    analyzer.function[nest.header].unroll = factor.unwrap_or(0) as u8;
+                    round.shares.set(Shares::new(context, counter.as_ref(), factor.unwrap_or(1)));
+                    round.select(analyzer, counter.as_ref(), &settled);
+                }
             }
         }
     }
@@ -287,7 +324,7 @@ impl Round<'_> {
             }
             [((base, _), 1)] if is_leaf(base) => add + self.address_cost(analyzer.function, base),
             ref terms => {
-                setup = SETUP * (variable + add) * terms.len() as f32;
+                setup = self.shares.get().setup * (variable + add) * terms.len() as f32;
                 add + variable
             }
         };
@@ -306,8 +343,9 @@ impl Round<'_> {
         let step = affine.step.as_number().map(|step| step as u128 & ty.mask());
         let (variable, add) = (costs.variable(*ty) as f32, costs.binary(Add, *ty, step) as f32);
         let setup = if candidate.existing.is_some() { 0.0 } else { 0.5 + affine.start.terms.len() as f32 };
-        let share = if self.context.for_size() { 1.0 } else { SETUP };
-        add + variable * if step.is_some() { 2.0 } else { 3.0 } + share * setup * (variable + add)
+        let shares = self.shares.get();
+        shares.counting * (add + variable * if step.is_some() { 2.0 } else { 3.0 })
+            + shares.setup * setup * (variable + add)
     }
 
     /// The value that a candidate has after the last iteration, if it cannot have that any earlier.
@@ -423,7 +461,10 @@ impl Round<'_> {
             let cost = costs.variable(ty) as f32
                 + branch
                 + fetch(analyzer.function, analyzer.function.resolve(counter.limit));
-            let mut ways = vec![Way { cost, ..self.as_written(analyzer, &candidates, counter.phi, 0) }];
+            let mut ways = vec![Way {
+                cost: cost * self.shares.get().counting,
+                ..self.as_written(analyzer, &candidates, counter.phi, 0)
+            }];
             for (index, candidate) in candidates.iter().enumerate() {
                 let Some(last) = self.final_value(analyzer, counter, candidate) else { continue };
                 let (ty, limit) = (candidate.ty, analyzer.emit(&last, candidate.ty));
@@ -432,12 +473,14 @@ impl Round<'_> {
                 let setup = if analyzer.function[limit].is_leaf() {
                     0.0
                 } else {
-                    SETUP * (variable + branch) * last.terms.len() as f32
+                    self.shares.get().setup * (variable + branch) * last.terms.len() as f32
                 };
                 let extending =
                     if costs.holds(ty) || candidate.existing == Some(counter.phi) { 0.0 } else { variable };
                 ways.push(Way {
-                    cost: variable + branch + fetch(analyzer.function, limit) + setup + extending,
+                    cost: (variable + branch + fetch(analyzer.function, limit) + extending)
+                        * self.shares.get().counting
+                        + setup,
                     needs: 1 << index,
                 });
                 endings.push((index, limit));
@@ -465,7 +508,7 @@ impl Round<'_> {
                 if wanted.value != next && wanted.value != phi {
                     replacements.push((
                         wanted.value,
-                        shortcut.unwrap_or_else(|| self.rebuild(analyzer, wanted.value, phi, recipe)),
+                        shortcut.unwrap_or_else(|| self.rebuild(analyzer, wanted, phi, recipe)),
                     ));
                 }
             }
@@ -483,10 +526,10 @@ impl Round<'_> {
     }
 
     /// Computes a use by a recipe, where it stands.
-    fn rebuild(&self, analyzer: &mut Analyzer, value: Value, phi: Value, recipe: &Recipe) -> Value {
-        let ty = analyzer.function.ty(value);
+    fn rebuild(&self, analyzer: &mut Analyzer, wanted: &Use, phi: Value, recipe: &Recipe) -> Value {
+        let (value, ty) = (wanted.value, analyzer.function.ty(wanted.value));
         // Uses that differ by a constant share the rest, where an offset is free.
-        let outside = recipe.rest.terms.is_empty() || self.context.costs.offset() == 0;
+        let outside = recipe.rest.terms.is_empty() || self.context.costs.offset() == 0 || wanted.weight < 0.3;
         let offset = if outside { recipe.rest.constant } else { 0 };
         let rest = analyzer.emit(&recipe.rest.plus(&Linear::number(offset), -1, ty), ty);
         let block = self.homes[value].unwrap_or(analyzer.nest.header);

@@ -46,41 +46,65 @@ pub fn fully(function: &mut Function, context: &Context) -> bool {
     })
 }
 
-pub fn partly(function: &mut Function, context: &Context) -> bool {
-    if context.for_size() || context.level == Level::One {
-        return false;
+/// How many copies to make of an innermost loop. This is settled before its variables are chosen, as it
+/// changes what they cost.
+pub fn factor(
+    function: &Function,
+    context: &Context,
+    nest: Nest,
+    counter: Option<Counter>,
+    frequency: f32,
+) -> Option<usize> {
+    let Survey { counter, body, heat } = Survey::new(function, context, nest, counter, frequency);
+    if context.for_size() || context.level == Level::One || heat < 90.0 || has_calls(function, nest) {
+        return None;
     }
-    let plan = |function: &Function, nest: Nest, Survey { counter, body, heat }: Survey| {
-        if heat < 90.0 || has_calls(function, nest) {
-            return None;
-        }
-        // Variables that only hand their values along cost copies, which unrolling turns into renaming.
-        let phis = &function[nest.header].phis;
-        let handed = phis
-            .iter()
-            .filter(|&&phi| function.phi_input(phi, nest.latch).is_some_and(|input| phis.contains(&input)))
-            .count();
-        let allowance = if context.is_cramped() { 12 } else { 48 + 48 * handed.min(8) };
-        let Some(counter) = counter else {
-            let steps = phis.iter().filter(|&&phi| constant_step(function, nest, phi).is_some()).count();
-            let updates = if context.is_cramped() || context.costs.variable(function.pointer) == 0 {
-                0
-            } else {
-                steps + handed
-            };
-            return [4, 2].into_iter().find(|factor| (body + OVERHEAD) * factor <= 24 * updates.min(2));
+    // Variables that only hand their values along cost copies, which unrolling turns into renaming.
+    let phis = &function[nest.header].phis;
+    let handed = phis
+        .iter()
+        .filter(|&&phi| function.phi_input(phi, nest.latch).is_some_and(|input| phis.contains(&input)))
+        .count();
+    let allowance = if context.is_cramped() { 12 } else { 48 + 48 * handed.min(8) };
+    let Some(counter) = counter else {
+        let steps = phis.iter().filter(|&&phi| constant_step(function, nest, phi).is_some()).count();
+        let updates = if context.is_cramped() || context.costs.variable(function.pointer) == 0 {
+            0
+        } else {
+            steps + handed
         };
-        let divides = |factor: usize| counter.exact.is_some_and(|exact| exact.is_multiple_of(factor as u128));
-        let even =
-            [8, 6, 5, 4, 3, 2].into_iter().find(|&factor| divides(factor) && body * factor <= allowance);
-        let is_long = counter.most >= 16
-            && !context.is_cramped()
-            && nest.ends_only_at_latch(function)
-            && counter.step.unsigned_abs() <= function.ty(counter.phi).mask() >> 5;
-        even.filter(|&factor| factor > 2 || body * 4 > allowance || !is_long)
-            .or((is_long && body * 4 <= allowance).then_some(4))
+        return [4, 2].into_iter().find(|factor| (body + OVERHEAD) * factor <= 24 * updates.min(2));
     };
-    run(function, context, plan, unroll_by)
+    let divides = |factor: usize| counter.exact.is_some_and(|exact| exact.is_multiple_of(factor as u128));
+    let even = [8, 6, 5, 4, 3, 2].into_iter().find(|&factor| divides(factor) && body * factor <= allowance);
+    let is_long = counter.most >= 16 && !context.is_cramped() && nest.ends_only_at_latch(function);
+    even.filter(|&factor| factor > 2 || body * 4 > allowance || !is_long)
+        .or((is_long && body * 4 <= allowance).then_some(4))
+}
+
+pub fn partly(function: &mut Function, context: &Context) -> bool {
+    let plan = |function: &Function, nest: Nest, _| {
+        Some(function[nest.header].unroll.into()).filter(|&factor| factor > 1)
+    };
+    let changed =
+        function.blocks.values().any(|block| block.unroll > 1) && run(function, context, plan, unroll_by);
+    function.blocks.values_mut().for_each(|block| block.unroll = 0);
+    changed
+}
+
+impl Survey {
+    fn new(
+        function: &Function,
+        context: &Context,
+        nest: Nest,
+        counter: Option<Counter>,
+        frequency: f32,
+    ) -> Survey {
+        let iterations =
+            counter.and_then(|counter| counter.exact).map_or(1.0, |exact| (exact as f32 / 10.0).max(1.0));
+        let body = weight(function, nest.blocks().iter().copied()).saturating_sub(OVERHEAD).max(1);
+        Survey { counter, body, heat: context.heat() * frequency * iterations }
+    }
 }
 
 fn has_calls(function: &Function, nest: Nest) -> bool {
@@ -107,10 +131,7 @@ fn run(
         loops.into_iter().filter(|nest| nest.blocks().iter().all(|&block| is_copyable(function, block)))
     {
         let (counter, size) = (counters[nest.id], weight(function, nest.blocks().iter().copied()));
-        let iterations =
-            counter.and_then(|counter| counter.exact).map_or(1.0, |exact| (exact as f32 / 10.0).max(1.0));
-        let heat = context.heat() * frequencies.of(nest.header) * iterations;
-        let survey = Survey { counter, body: size.saturating_sub(OVERHEAD).max(1), heat };
+        let survey = Survey::new(function, context, nest, counter, frequencies.of(nest.header));
         let Some(count) = plan(function, nest, survey).filter(|_| grown < BUDGET) else { continue };
         grown += count * size;
         nest.blocks().iter().for_each(|&block| regions[block] = Some(nest.header.as_u32()));
@@ -171,6 +192,8 @@ fn chain(function: &mut Function, nest: Nest, count: usize, tests: bool) -> Vec<
 }
 
 fn unroll_by(function: &mut Function, nest: Nest, counter: Option<Counter>, factor: usize) {
+    let fits = |counter: &Counter| counter.step.unsigned_abs() <= function.ty(counter.phi).mask() >> 5;
+    let counter = counter.filter(fits);
     let copies = chain(function, nest, factor, counter.is_none());
     let (first, last) = (&copies[0], &copies[factor - 1]);
     let (header, latch) = (first.block(nest.header), last.block(nest.latch));

@@ -75,10 +75,23 @@ impl Simplifier<'_> {
         Some(self.binary_with(Add, rest, offset.wrapping_add(outer), Wrap::ANY))
     }
 
+    fn feeds_back(&self, value: Value, phi: Value) -> bool {
+        let entries = self.function.phi_entries(phi);
+        entries.len() > 2 || entries.iter().any(|entry| self.function.resolve(entry.1) == value)
+    }
+
     /// Splits a value that has one user into a new value and a constant to add to it.
     fn split_offset(&mut self, value: Value, depth: u32) -> Option<(Value, u128)> {
         let ty = self.ty(value);
-        if !self.is_single(value) || depth > 4 {
+        // In an unrolled loop, several accesses share each `i + k`.
+        let is_of_counter = |value: Value| {
+            as_offset(self.function, value).is_some_and(|parts| {
+                matches!(self.function[parts.0], Inst::Phi(_)) && !self.feeds_back(value, parts.0)
+            })
+        };
+        let is_shared_index =
+            is_of_counter(value) || self.extended(value).is_some_and(|(x, _)| is_of_counter(x));
+        if !(self.is_single(value) || (is_shared_index && depth > 0)) || depth > 4 {
             return None;
         }
         if let Some((base, amount, _)) = as_offset(self.function, value) {
@@ -89,7 +102,8 @@ impl Simplifier<'_> {
             return Some((self.binary_with(Mul, rest, factor, Wrap::ANY), amount.wrapping_mul(factor)));
         }
         if let Some((x, signed)) = self.extended(value) {
-            let (base, amount, wrap) = as_offset(self.function, x).filter(|_| self.is_single(x))?;
+            let (base, amount, wrap) =
+                as_offset(self.function, x).filter(|_| self.is_single(x) || is_shared_index)?;
             let amount = if signed { self.ty(x).signed(amount) as u128 } else { amount };
             let is_exact = if signed { wrap.no_signed } else { wrap.no_unsigned };
             return is_exact.then(|| (self.resize(base, ty, signed), amount));

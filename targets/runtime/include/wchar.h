@@ -9,7 +9,7 @@ typedef struct __mbstate mbstate_t;
 struct tm;
 
 struct __mbstate {
-    __UINT32_TYPE__ __code;
+    __UINT32_TYPE__ __character;
     unsigned char __missing, __length;
 };
 

@@ -16,24 +16,24 @@ size_t mbrtowc(wchar_t *restrict result, const char *restrict text, size_t count
         if (state->__missing) {
             if (!is_continuation(byte))
                 goto invalid;
-            state->__code = state->__code << 6 | (byte & 0x3f);
+            state->__character = state->__character << 6 | (byte & 0x3f);
             /* The second byte shows up overlong forms, surrogates and values out of range. */
             char shortest[4];
-            if (__utf8_encode(shortest, state->__code << 6 * --state->__missing) != state->__length)
+            if (__utf8_encode(shortest, state->__character << 6 * --state->__missing) != state->__length)
                 goto invalid;
         } else if (byte < 0x80) {
-            state->__code = byte;
+            state->__character = byte;
         } else if (byte >= 0xc2 && byte <= 0xf4) {
             state->__length = 2 + (byte >= 0xe0) + (byte >= 0xf0);
             state->__missing = state->__length - 1;
-            state->__code = byte & 0x7f >> state->__length;
+            state->__character = byte & 0x7f >> state->__length;
         } else {
             goto invalid;
         }
         if (!state->__missing) {
             if (result)
-                *result = state->__code;
-            state->__code = 0;
+                *result = state->__character;
+            state->__character = 0;
             return byte ? used : 0;
         }
     }
@@ -52,5 +52,5 @@ size_t mbrlen(const char *restrict text, size_t count, mbstate_t *restrict state
 
 int mbsinit(const mbstate_t *state)
 {
-    return !state || (!state->__missing && !state->__code);
+    return !state || (!state->__missing && !state->__character);
 }

@@ -24,14 +24,14 @@ size_t mbrtoc16(char16_t *restrict result, const char *restrict text, size_t cou
     static mbstate_t own;
     if (!state)
         state = &own;
-    char32_t code = state->__code;
+    char32_t code = state->__character;
     size_t used = (size_t)-3;
     if (code && !state->__missing) {
-        state->__code = 0;
+        state->__character = 0;
     } else if ((used = mbrtoc32(&code, text, count, state)) > 4) {
         return used;
     } else if (code > 0xffff) {
-        state->__code = 0xdc00 | (code & 0x3ff);
+        state->__character = 0xdc00 | (code & 0x3ff);
         code = 0xd7c0 + (code >> 10);
     }
     if (result && text)
@@ -44,8 +44,8 @@ size_t c16rtomb(char *restrict text, char16_t unit, mbstate_t *restrict state)
     static mbstate_t own;
     if (!state)
         state = &own;
-    char32_t first = state->__code;
-    state->__code = 0;
+    char32_t first = state->__character;
+    state->__character = 0;
     if (!text)
         unit = 0;
     if (first && unit >> 10 != 0xdc00 >> 10) {
@@ -53,7 +53,7 @@ size_t c16rtomb(char *restrict text, char16_t unit, mbstate_t *restrict state)
         return (size_t)-1;
     }
     if (!first && unit >> 10 == 0xd800 >> 10) {
-        state->__code = unit;
+        state->__character = unit;
         return 0;
     }
     return wcrtomb(text, first ? (first - 0xd7c0) << 10 | (unit & 0x3ff) : unit, state);

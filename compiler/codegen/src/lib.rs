@@ -39,7 +39,7 @@ pub const PASSES: [&str; 4] = ["cleanup", "cells", "search", "tails"];
 
 /// A block that is expected to run less often than this in the whole program is compiled for size.
 const WARM: f32 = 3.0;
-/// So is one that runs less often than this for each call of its function.
+/// So is one that runs less often than this for each call of its function, in a program of `ROOMY` size.
 const RARE: f32 = 0.01;
 /// The larger a program is beside this many IR instructions, the more its extra bytes must earn.
 const ROOMY: f32 = 15_000.0;
@@ -80,8 +80,9 @@ struct Job<'a> {
     /// How often it is called; 0 to compile it all for size.
     calls: f32,
     is_reentered: bool,
-    /// See `cells::Policy`; `None` for no cells.
-    cell_threshold: Option<f32>,
+    has_cells: bool,
+    /// The program's size over `ROOMY`, within bounds.
+    thrift: f32,
 }
 
 impl Options {
@@ -119,7 +120,7 @@ impl Backend {
         let has_cells = self.target.convention.operand_stack
             && options.runs("cells")
             && self.global_access(self.target.word) < self.variable(self.target.word);
-        let cell_threshold = has_cells.then_some((size as f32 / ROOMY).clamp(0.2, 8.0));
+        let thrift = (size as f32 / ROOMY).clamp(0.2, 8.0);
         let mut functions = Vec::new();
         for (id, symbol) in module.symbols.iter_mut().filter(|entry| entry.1.linkage != Linkage::InlineOnly) {
             if let Definition::Function(function) = &mut symbol.definition {
@@ -138,7 +139,8 @@ impl Backend {
                 symbol: &module.symbols[id],
                 calls: heat.calls[id],
                 is_reentered: heat.is_reentered[id],
-                cell_threshold,
+                has_cells,
+                thrift,
             };
             let mut text = String::new();
             match self.with_oracle(|oracle| self.function(function, &job, oracle, &mut text)) {
@@ -189,8 +191,18 @@ impl Backend {
 
         let mut labels = Labels { next: job.names.first_label() };
         let goal = |frequency: f32| {
-            if job.calls * frequency >= WARM && frequency >= RARE { Goal::Speed } else { Goal::Size }
+            if job.calls * frequency >= WARM && frequency >= RARE * job.thrift {
+                Goal::Speed
+            } else {
+                Goal::Size
+            }
         };
+        if optimizes
+            && self.target.convention.bank.is_empty()
+            && (job.calls >= WARM || !self.target.convention.operand_stack)
+        {
+            trees::return_early(&mut function);
+        }
         let mut body = trees::build(
             &mut function,
             self.target,
@@ -200,7 +212,7 @@ impl Backend {
         )?;
         body.is_interrupt = job.symbol.attributes.interrupt;
         let mut cells = None;
-        if let Some(threshold) = job.cell_threshold.filter(|_| optimizes && job.calls > 0.0) {
+        if job.has_cells && optimizes && job.calls > 0.0 {
             let is_helper = |address: Value| {
                 address.plus.is_some_and(|symbol| {
                     job.program
@@ -210,7 +222,11 @@ impl Backend {
                 })
             };
             let may_reenter = |address: Option<Value>| job.is_reentered && !address.is_some_and(is_helper);
-            let policy = stack::cells::Policy { base: labels.fresh(), may_reenter: &may_reenter, threshold };
+            let policy = stack::cells::Policy {
+                base: labels.fresh(),
+                may_reenter: &may_reenter,
+                threshold: job.thrift,
+            };
             cells = Some((policy.base, stack::cells::assign(&mut body, &policy))).filter(|cells| cells.1 > 0);
         }
         if wants("trees") {

@@ -30,13 +30,26 @@ INLINE double to_double(int negative, uint32_t magnitude)
 #endif
 }
 
+#if HAS_FAST_PATHS && !defined __OPTIMIZE_SIZE__
+/* Pixels and samples are what programs convert most. */
+#define ROW4(n) n, n + 1, n + 2, n + 3
+#define ROW16(n) ROW4(n), ROW4(n + 4), ROW4(n + 8), ROW4(n + 12)
+#define ROW64(n) ROW16(n), ROW16(n + 16), ROW16(n + 32), ROW16(n + 48)
+static const float bytes[256] = {ROW64(0), ROW64(64), ROW64(128), ROW64(192)};
+#define RETURN_IF_BYTE(value) if ((uint32_t)(value) < 256) return bytes[(uint32_t)(value)]
+#else
+#define RETURN_IF_BYTE(value)
+#endif
+
 float __floatsisf(int32_t value)
 {
+    RETURN_IF_BYTE(value);
     return value < 0 ? to_float(1, -(uint32_t)value) : to_float(0, value);
 }
 
 float __floatunsisf(uint32_t value)
 {
+    RETURN_IF_BYTE(value);
     return to_float(0, value);
 }
 

@@ -87,6 +87,25 @@ pub fn build(
     Ok(body)
 }
 
+/// Turns each jump to a block that only returns into a return. Where no registers have to be restored that
+/// is no longer, and the result goes straight to its place.
+pub fn return_early(function: &mut Function) {
+    for block in tilecc_ir::analysis::reverse_postorder(function).into_iter().rev() {
+        let Terminator::Jump(next) = function[block].terminator else { continue };
+        if let (&Terminator::Return(result), []) = (&function[next].terminator, &function[next].insts[..]) {
+            let input = |value| {
+                if function[next].phis.contains(&value) {
+                    function.phi_input(value, block)
+                } else {
+                    Some(value)
+                }
+            };
+            function[block].terminator = Terminator::Return(result.and_then(input));
+            function.remove_predecessor(next, block);
+        }
+    }
+}
+
 /// Gives the copies for each phi a block to stand in.
 fn split_edges_to_phis(function: &mut Function) {
     for block in function.blocks.keys() {

@@ -13,7 +13,7 @@ mod liveness;
 mod print;
 mod schedule;
 
-pub use build::build;
+pub use build::{build, return_early};
 pub use liveness::Lifetime;
 
 use crate::target::ArgumentPlace;

@@ -400,7 +400,8 @@ impl Reader<'_> {
                 } else if let Some(format) = self.text(option, "--oformat")? {
                     self.settings.linking.format = Some(format);
                 } else {
-                    return Ok(false);
+                    // These only concern dynamic linking.
+                    return Ok(self.value(option, "-z")?.or(self.value(option, "-rpath")?).is_some());
                 }
             }
         }

@@ -10,7 +10,7 @@ use std::{fs, io};
 use tilecc_assembler::Object;
 use tilecc_c::{Files, Preprocessed};
 use tilecc_diagnostics::Diagnostic;
-use tilecc_ir::Module;
+use tilecc_ir::{FunctionText, Module};
 use tilecc_machine::{DataLayout, Machine};
 use tilecc_opt::Level;
 use tilecc_syntax::{Item, Unit};
@@ -113,7 +113,14 @@ impl Compiler<'_> {
         log.take(diagnostics)?;
         let module = module.ok_or_else(Vec::new)?;
         if settings.dumps("ir") {
-            log.dumps += &module.to_string();
+            let named = |name| module.functions().find(|(id, _)| module.symbols[*id].name == name);
+            log.dumps += &match only.map(|name| (name, named(name))) {
+                None => module.to_string(),
+                Some((name, Some((_, function)))) => {
+                    format!("function @{name}{}\n", FunctionText(&module, function))
+                }
+                Some((_, None)) => String::new(),
+            };
         }
         Ok(module)
     }

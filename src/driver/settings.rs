@@ -156,6 +156,9 @@ impl Input {
             Some("cpp" | "cc" | "cxx" | "c++" | "C" | "ii") => {
                 return Err(Failure::input(format!("{}: C++ is not compiled yet", path.display())));
             }
+            Some("py") => {
+                return Err(Failure::input(format!("{}: Python is not compiled yet", path.display())));
+            }
             _ => return Ok(Input::Binary(path)),
         };
         Ok(Input::Source(path, language))

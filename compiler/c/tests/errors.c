@@ -26,6 +26,7 @@ int main(void)
     missing++; // error: `missing` is not declared
     missing--;
     record.b = 1; // error: no member `b`
+    (&record).a = 1; // error: with `->`
     once = record; // error: cannot convert
     once = (1 + ; // error: expected an expression
     once = 08; // error: not a valid number

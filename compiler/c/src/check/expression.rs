@@ -250,6 +250,9 @@ impl Checker<'_> {
             let message = match self.unit.types.record(record) {
                 Some(record) if record.complete => format!("`{spelling}` has no member `{name}`"),
                 Some(_) => format!("`{spelling}` is incomplete here, so it has no member `{name}`"),
+                None if self.unit.types.pointee(record).is_some() => {
+                    format!("`{spelling}` is a pointer; reach `{name}` with `->`")
+                }
                 None => format!("`{spelling}` is not a struct or union, so it has no member `{name}`"),
             };
             self.report.error(position, message);

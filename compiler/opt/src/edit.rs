@@ -197,6 +197,11 @@ pub fn join_edges(function: &mut Function, block: Block, predecessors: &[Block])
     join
 }
 
+/// Whether a function is so large that copying code in it, and rebuilding its phis, takes too long.
+pub fn is_huge(function: &Function) -> bool {
+    function.blocks.len() > 5000
+}
+
 /// Whether a block may be copied: the labels inside `asm` text must stay unique.
 pub fn is_copyable(function: &Function, block: Block) -> bool {
     let has_label = |piece: &AsmPiece| matches!(piece, AsmPiece::Text(text) if text.contains(&b':'));

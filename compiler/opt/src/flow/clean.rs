@@ -8,6 +8,9 @@ use rustc_hash::FxHashMap;
 use tilecc_ir::analysis::Cfg;
 use tilecc_ir::*;
 
+/// Phis do not grow beyond this, as each is searched entry by entry.
+const MOST_ENTRIES: usize = 200;
+
 pub fn run(function: &mut Function, context: &Context) -> bool {
     let mut changed = false;
     for _ in 0..3 {
@@ -110,7 +113,9 @@ fn skip_empty_blocks(function: &mut Function) -> bool {
     for block in empty {
         let Terminator::Jump(first) = function[block].terminator else { continue };
         let target = follow(&redirected, block, first);
-        if target == block || is_skipped[target] {
+        let is_crowded =
+            function[target].phis.first().is_some_and(|&phi| function.phi_entries(phi).len() > MOST_ENTRIES);
+        if target == block || is_skipped[target] || is_crowded {
             continue;
         }
         let inputs: Vec<Value> =
@@ -119,7 +124,10 @@ fn skip_empty_blocks(function: &mut Function) -> bool {
         if !own.is_empty() {
             let uses = uses.get_or_insert_with(|| function.use_counts());
             let passed_on = |phi: Value| inputs.iter().filter(|&&input| input == phi).count() as u32;
-            if own.len() > 64 || own.iter().any(|&phi| uses[phi] != passed_on(phi)) {
+            if own.len() > 64
+                || predecessors[block].len() > MOST_ENTRIES
+                || own.iter().any(|&phi| uses[phi] != passed_on(phi))
+            {
                 continue;
             }
         }

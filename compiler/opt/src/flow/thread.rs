@@ -3,7 +3,7 @@
 
 use crate::analysis::{ANY_ORDER, Homes, Range, decide, edge_condition, homes, is_tracked, orders};
 use crate::context::Context;
-use crate::edit::{copy_block_for, demote, is_copyable};
+use crate::edit::{copy_block_for, demote, is_copyable, is_huge};
 use crate::memory::promote::restore;
 use crate::program::inline::weight;
 use crate::scalar::constants::{destination, evaluate};
@@ -33,6 +33,9 @@ struct Edge<'a> {
 }
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
+    if is_huge(function) {
+        return false;
+    }
     let (cfg, homes) = (Cfg::new(function), homes(function));
     let largest = if context.for_size() {
         0

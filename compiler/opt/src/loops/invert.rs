@@ -3,13 +3,13 @@
 use super::has_cycle;
 use crate::analysis::Shape;
 use crate::context::Context;
-use crate::edit::{copy_block_for, demote, is_copyable};
+use crate::edit::{copy_block_for, demote, is_copyable, is_huge};
 use crate::memory::promote::restore;
 use crate::program::inline::weight;
 use tilecc_ir::*;
 
 pub fn run(function: &mut Function, context: &Context) -> bool {
-    if !has_cycle(function) {
+    if !has_cycle(function) || is_huge(function) {
         return false;
     }
     let Shape { cfg, loops, .. } = Shape::new(function);

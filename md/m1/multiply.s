@@ -170,3 +170,83 @@ large:	push	c
 	sh0add	b,a,b
 	copy	a,c
 	ret
+
+; The same in few bytes. The multiplier is in c, and the sum in dp.
+	.chunk
+	.global	$mulshort16
+$mulshort16:
+	bclr.8	a,1,short_next
+	copy	c,a
+	copy	a,dp
+	add.16	a,b
+	copy	dp,a
+	copy	a,c
+short_next:
+	shl.16	b
+	shr.16	a
+	cmpb.ne.16 a,0,$mulshort16
+	copy	a,dp
+	copy	b,a
+	xor.16	a,a
+	copy	dp,a
+	copy	a,b
+	ret
+
+; The multiplier leaves the top of b as the product enters it. The stack has a count and the multiplicand.
+	.chunk
+	.global	$wideshort16
+$wideshort16:
+	push	a
+	ld.16	a,16
+	push	a
+	xor.16	a,a
+wide_next:
+	add.16	a,a
+	copy	c,a
+	copy	a,b
+	adc.16	a,a
+	copy	b,a
+	copy	a,c
+	br.ltu	wide_count
+	add.16	a,2(sp)
+	br.ltu	wide_count
+	lea	b,1(b)
+wide_count:
+	copy	c,a
+	pop	a
+	sub.16	a,1
+	push	a
+	copy	a,c
+	br.ne	wide_next
+	pop	c
+	pop	c
+	ret
+
+; Each negative operand has made the product too large by the other, times 0x10000.
+	.chunk
+	.global	$wideshorti16
+$wideshorti16:
+	push	a
+	push	b
+	call	$wideshort16
+	copy	c,a
+	pop	a
+	cmpb.le.16 a,-1,second_negative
+	sbr	first
+second_negative:
+	push	a
+	copy	a,b
+	sub.16	a,2(sp)
+	copy	b,a
+	pop	a
+first:	push	a
+	ld.8	a,2(sp)
+	bclr.8	a,0x80,corrected
+	copy	a,b
+	sub.16	a,0(sp)
+	copy	b,a
+corrected:
+	pop	a
+	pop	a
+	copy	a,c
+	ret

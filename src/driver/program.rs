@@ -25,6 +25,8 @@ pub struct Gathering<'a> {
     index: FxHashMap<String, usize>,
     /// The members without IR that have been taken.
     taken: Vec<Object>,
+    /// Whether code without IR has constructors, and destructors.
+    tables_outside: [bool; 2],
 }
 
 pub struct Gathered {
@@ -48,6 +50,7 @@ impl<'a> Gathering<'a> {
             members: Vec::new(),
             index: FxHashMap::default(),
             taken: Vec::new(),
+            tables_outside: [false; 2],
         }
     }
 
@@ -79,12 +82,19 @@ impl<'a> Gathering<'a> {
 
     /// Takes note of an object that is linked as it is.
     pub fn add_outside(&mut self, object: &Object) {
+        self.note_tables(object);
         self.used_outside.extend(object.imports().map(String::from));
         self.defined_outside.extend(object.exports().map(String::from));
     }
 
+    fn note_tables(&mut self, object: &Object) {
+        self.tables_outside[0] |= !object.constructors.is_empty();
+        self.tables_outside[1] |= !object.destructors.is_empty();
+    }
+
     pub fn add_archive(&mut self, members: Vec<Object>) {
         for member in members {
+            self.note_tables(&member);
             for name in member.exports() {
                 self.index.entry(name.into()).or_insert(self.members.len());
             }
@@ -181,6 +191,19 @@ impl<'a> Gathering<'a> {
             .collect();
         let members = self.taken.into_iter().chain(self.members.into_iter().flatten()).collect();
         let mut module = self.linker.finish();
+        // A table that is sure to be empty ends where it starts, and the loop over it goes.
+        let tables = [
+            ("__init_array", module.constructors.is_empty()),
+            ("__fini_array", module.destructors.is_empty()),
+        ];
+        for ((table, is_empty), outside) in tables.into_iter().zip(self.tables_outside) {
+            let bounds = module.find(&format!("{table}_start")).zip(module.find(&format!("{table}_end")));
+            let Some((start, end)) = bounds.filter(|_| is_empty && !outside) else { continue };
+            let functions = module.symbols.values_mut().filter_map(Symbol::function_mut);
+            functions.for_each(|function| {
+                function.map_symbols(|symbol| if symbol == end { start } else { symbol })
+            });
+        }
         // People look for `main` in maps, profiles and messages.
         if let Some(main) = module.find("main") {
             module.symbols[main].attributes.inlining = Inlining::Never;

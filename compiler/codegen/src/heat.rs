@@ -8,7 +8,9 @@ use rayon::prelude::*;
 use tilecc_ir::analysis::{Cfg, Dominators, Frequencies, Loops};
 use tilecc_ir::*;
 
-const OFTEN: f32 = 1000.0;
+const OFTEN: f32 = 10_000.0;
+/// For a function whose callers are not known.
+const UNKNOWN: f32 = 100.0;
 
 pub fn is_cold(module: &Module, symbol: SymbolId) -> bool {
     let attributes = module.symbols[symbol].attributes;
@@ -41,7 +43,7 @@ pub fn estimate(module: &Module, whole_program: bool) -> Heat {
             || symbol.attributes.interrupt
             || (is_public && !(whole_program && runs_once))
         {
-            true if !runs_once => work.push((id, OFTEN)),
+            true if !runs_once => work.push((id, UNKNOWN)),
             _ if is_public || references[id] > 0 => work.push((id, 1.0)),
             _ => {}
         }

@@ -40,6 +40,7 @@ pub const PASSES: [&str; 4] = ["cleanup", "cells", "search", "tails"];
 /// A block that is expected to run less often than this in the whole program is compiled for size.
 const WARM: f32 = 3.0;
 /// So is one that runs less often than this for each call of its function, in a program of `ROOMY` size.
+/// In larger programs both bars rise.
 const RARE: f32 = 0.01;
 /// The larger a program is beside this many IR instructions, the more its extra bytes must earn.
 const ROOMY: f32 = 15_000.0;
@@ -190,12 +191,10 @@ impl Backend {
         }
 
         let mut labels = Labels { next: job.names.first_label() };
-        let goal = |frequency: f32| {
-            if job.calls * frequency >= WARM && frequency >= RARE * job.thrift {
-                Goal::Speed
-            } else {
-                Goal::Size
-            }
+        let goal = |frequency: f32, in_loop: bool| {
+            let least = RARE * job.thrift * if in_loop { 1.0 } else { (job.thrift * job.thrift).min(12.0) };
+            let warm = WARM * job.thrift.clamp(1.0, 4.0).powi(5);
+            if job.calls * frequency >= warm && frequency >= least { Goal::Speed } else { Goal::Size }
         };
         if optimizes
             && self.target.convention.bank.is_empty()

@@ -149,7 +149,8 @@ impl Planner<'_> {
 
     /// Size is paid for once, however often the code runs.
     fn weight(&self, block: Block, frequency: f32) -> f32 {
-        if self.body.blocks[block].goal == Goal::Speed { frequency } else { frequency.min(1.0) }
+        let data = &self.body.blocks[block];
+        if data.goal == Goal::Speed { frequency } else { frequency / data.frequency.max(1.0) }
     }
 
     fn entering(&self, held: Held, block: Block) -> Held {
@@ -175,11 +176,7 @@ impl Planner<'_> {
             path.push(next);
         }
         let length: usize = path.iter().map(|&block| body.blocks[block].statements.len() + 1).sum();
-        if path.len() < 2
-            || path.pop() != Some(header)
-            || length > LONGEST_LOOP
-            || body.blocks[header].goal != Goal::Speed
-        {
+        if path.len() < 2 || path.pop() != Some(header) || length > LONGEST_LOOP {
             return Ok(());
         }
         let best = self.search(&path.repeat(3), Held::default(), true)?;

@@ -103,7 +103,7 @@ fn estimate(body: &Body) -> SecondaryMap<Variable, Estimate> {
                         (Action::Receive(..), _) => -6.0,
                         (_, Some(_)) => 2.0 * is_hot,
                         // Left on top, it would cost nothing to define, and little to read the first time.
-                        _ => -7.0,
+                        _ => -5.5,
                     };
                 if let Some(header) = carrying.filter(|&header| body.blocks[header].is_innermost) {
                     estimate.updated_in = match estimate.updated_in {

@@ -22,13 +22,13 @@ pub struct TreeBuilder<'a> {
     same: Option<Tree>,
 }
 
-/// `goal` says what to aim for in a block that runs so often for each call.
+/// `goal` says what to aim for in a block that runs so often for each call, and is in a loop or not.
 pub fn build(
     function: &mut Function,
     target: Target,
     labels: &mut Labels,
     is_cold: impl Fn(tilecc_ir::SymbolId) -> bool,
-    goal: impl Fn(f32) -> Goal,
+    goal: impl Fn(f32, bool) -> Goal,
 ) -> Result<Body> {
     split_edges_to_phis(function);
     function.compact();
@@ -67,7 +67,7 @@ pub fn build(
             start,
             end: position - 2,
             frequency: frequencies.of(block),
-            goal: goal(frequencies.of(block)),
+            goal: goal(frequencies.of(block), loops.depth(block) > 0),
             successors: cfg.successors[block]
                 .iter()
                 .map(|&next| (next, frequencies.of_edge(&cfg, block, next)))

@@ -25,7 +25,7 @@ pub const SECTIONS: [(Section, &str); 4] = [
 ];
 
 /// Operating systems map a segment only if its offset and address agree within a page.
-const PAGE: usize = 4096;
+pub const PAGE: usize = 4096;
 
 /// The machine that a file is for.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -70,14 +70,15 @@ pub fn write(machine: &Machine, mut parts: Parts, body: &impl Serialize) -> Vec<
     let extras: Vec<(&str, &[u8])> =
         [(".tilecc", &facts[..])].into_iter().chain(parts.ir.map(|ir| (".tilecc.ir", ir))).collect();
     parts.names.sort_by_key(|name| name.binding != Binding::Local);
-    let is_loaded = |section: &Contents| parts.entry.is_some() && section.size > 0;
     let paged = parts.entry.is_some() && machine.assembly.elf_machine != 0;
+
+    let segments = if parts.entry.is_some() { segments(&parts.sections) } else { Vec::new() };
 
     let mut bytes = Vec::new();
     let endianness = if machine.layout.big_endian { Endianness::Big } else { Endianness::Little };
     let mut writer = Writer::new(endianness, machine.isa.word_bits > 32, &mut bytes);
     writer.reserve_file_header();
-    writer.reserve_program_headers(parts.sections.iter().filter(|section| is_loaded(section)).count() as u32);
+    writer.reserve_program_headers(segments.len() as u32);
     writer.reserve_null_section_index();
     let mut reserve = |name: &'static str, length: usize, address: u64| {
         if paged && length > 0 {
@@ -112,17 +113,13 @@ pub fn write(machine: &Machine, mut parts: Parts, body: &impl Serialize) -> Vec<
     let header = FileHeader { os_abi: 0, abi_version: 0, e_type, e_machine, e_entry, e_flags: 0 };
     writer.write_file_header(&header).expect("the space is reserved");
     writer.write_align_program_headers();
-    for (part, &(_, _, offset)) in parts.sections.iter().zip(&usual).filter(|(part, _)| is_loaded(part)) {
+    for (first, header) in segments {
+        let p_offset =
+            if header.p_filesz == 0 && paged { header.p_vaddr % PAGE as u64 } else { usual[first].2 as u64 };
         writer.write_program_header(&ProgramHeader {
-            p_type: elf::PT_LOAD,
-            // Sections may share a page.
-            p_flags: elf::PF_R | elf::PF_W | elf::PF_X,
-            p_offset: if part.bytes.is_empty() && paged { part.address % PAGE as u64 } else { offset as u64 },
-            p_vaddr: part.address,
-            p_paddr: part.load_address,
-            p_filesz: part.bytes.len() as u64,
-            p_memsz: part.size,
+            p_offset,
             p_align: if paged { PAGE as u64 } else { 1 },
+            ..header
         });
     }
     let all_bytes = parts.sections.iter().map(|part| part.bytes).chain(extras.iter().map(|extra| extra.1));
@@ -179,6 +176,41 @@ pub fn write(machine: &Machine, mut parts: Parts, body: &impl Serialize) -> Vec<
     writer.write_strtab_section_header();
     writer.write_shstrtab_section_header();
     bytes
+}
+
+/// Sections that adjoin are one segment, as a loader would clear a page that two share. Each comes with the
+/// index of its first section.
+fn segments(sections: &[Contents]) -> Vec<(usize, ProgramHeader)> {
+    let mut segments: Vec<(usize, ProgramHeader)> = Vec::new();
+    for (index, part) in sections.iter().enumerate().filter(|(_, part)| part.size > 0) {
+        let (p_vaddr, p_paddr, p_filesz, p_memsz) =
+            (part.address, part.load_address, part.bytes.len() as u64, part.size);
+        match segments.last_mut() {
+            Some((_, last))
+                if (last.p_vaddr + last.p_memsz, last.p_paddr + last.p_filesz) == (p_vaddr, p_paddr) =>
+            {
+                last.p_filesz += p_filesz;
+                last.p_memsz += p_memsz;
+            }
+            _ => {
+                let (p_type, p_flags) = (elf::PT_LOAD, elf::PF_R | elf::PF_W | elf::PF_X);
+                segments.push((
+                    index,
+                    ProgramHeader {
+                        p_type,
+                        p_flags,
+                        p_offset: 0,
+                        p_vaddr,
+                        p_paddr,
+                        p_filesz,
+                        p_memsz,
+                        p_align: 1,
+                    },
+                ));
+            }
+        }
+    }
+    segments
 }
 
 /// An object or executable of ours.

@@ -172,6 +172,10 @@ impl<'a> Layout<'a> {
                 load = (section == Section::Data).then_some(address);
                 address = second.start;
             }
+            // A host that translates code takes any write to the same page for a change to it.
+            if section == Section::Data && self.areas.1.is_none() && self.machine.assembly.elf_machine != 0 {
+                address = address.next_multiple_of(tilecc_assembler::elf::PAGE as u64);
+            }
             if section == Section::Zeroed && self.moves {
                 table = address;
                 address += self.table_size;

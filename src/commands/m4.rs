@@ -73,7 +73,10 @@ pub fn main(arguments: &Arguments) -> Outcome {
     let mut shell = Shell { folders: &arguments.include };
     let mut processor = Processor::new(macros, &mut shell);
     let mut paths = arguments.files.iter();
-    let outcome = paths.try_for_each(|path| processor.process(&path.to_string_lossy(), &files::read(path)?));
+    let outcome = paths.try_for_each(|path| {
+        let name = if path == "-" { "stdin".into() } else { path.to_string_lossy() };
+        processor.process(&name, &files::read(path)?)
+    });
     let outcome = outcome.and_then(|()| processor.finish());
     files::print(&processor.output)?;
     outcome?;

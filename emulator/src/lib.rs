@@ -34,6 +34,8 @@ pub struct Emulator<'w> {
     devices: Devices,
     pub world: World<'w>,
     pub counts: Counts,
+    /// How many bytes of this thread's stack compiled code may use for the guest's calls.
+    pub host_stack: usize,
     /// The address of the instruction that is running, or ran last.
     here: u64,
     /// The values of the meanings that are running.
@@ -131,6 +133,7 @@ impl<'w> Emulator<'w> {
             memory,
             world,
             counts: Counts::default(),
+            host_stack: 512 << 10,
             here: 0,
             temps: Vec::new(),
             trapped: None,

@@ -324,7 +324,7 @@ impl Emulator<'_> {
         Ok(0)
     }
 
-    fn serve(&mut self, service: Service, arguments: [u64; 6]) -> Result<u64> {
+    pub(crate) fn serve(&mut self, service: Service, arguments: [u64; 6]) -> Result<u64> {
         let [first, second, third, fourth, fifth, _] = arguments;
         let media = &mut self.world.media;
         match service {

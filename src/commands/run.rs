@@ -18,6 +18,8 @@ use tilecc_syntax::Section;
 
 const FAULT_STATUS: u8 = 139;
 const STEP_LIMIT_STATUS: u8 = 124;
+/// Compiled code turns the guest's calls into the host's, and is slower once they no longer fit.
+const HOST_STACK: usize = 64 << 20;
 const PROFILE_ROWS: usize = 25;
 
 #[derive(clap::Args)]
@@ -165,7 +167,22 @@ pub fn execute(
     options: &RunOptions,
     command: &[OsString],
 ) -> Outcome {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(HOST_STACK + (2 << 20));
+        let thread = thread.spawn_scoped(scope, || execute_here(machine, image, options, command));
+        let thread = thread.map_err(|error| Failure::input(format!("cannot start the emulator: {error}")))?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn execute_here(
+    machine: &'static Machine,
+    image: &Image,
+    options: &RunOptions,
+    command: &[OsString],
+) -> Outcome {
     let mut emulator = start(machine, image, options, command, World::standard())?;
+    emulator.host_stack = HOST_STACK;
     let (limit, base) = (options.max_steps.unwrap_or(u64::MAX), emulator.image_base());
     let mut cycles = FxHashMap::default();
     let stop = match options.trace || options.profile {

@@ -323,3 +323,51 @@ fn paging_and_interrupts_run_alike() {
         compare(machine, &program, 8000 + seed % 1000, seed);
     }
 }
+
+fn run_c(source: &str, options: &[&str]) -> (Option<i32>, String, String) {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("test.c"), source).unwrap();
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_tilecc"));
+    let done = command.arg("run").args(options).arg("test.c").current_dir(&folder).output().unwrap();
+    (done.status.code(), String::from_utf8(done.stdout).unwrap(), String::from_utf8(done.stderr).unwrap())
+}
+
+/// Compiled code predicts returns with the host's stack, and these calls do not return as it expects.
+#[test]
+fn calls_that_never_return_run_alike() {
+    let source = "
+        #include <setjmp.h>
+        #include <stdio.h>
+        jmp_buf back;
+        volatile int one = 1;
+        long down(long n, int jumps) {
+            if (n == 0 && jumps) longjmp(back, 1);
+            return n ? (down(n - one, jumps) * 3 + one) % 1000003 : 0;
+        }
+        int main(void) {
+            for (volatile int i = 0; i < 20000; i++)
+                if (setjmp(back)) putchar('a' + i % 26); else down(i % 7, 1);
+            printf(\"%ld\\n\", down(3000000, 0));
+        }";
+    let compiled = run_c(source, &["--stats"]);
+    assert!(
+        compiled.0 == Some(0) && compiled.1.len() > 20000 && compiled.2.starts_with("instructions: "),
+        "{}",
+        compiled.2
+    );
+    assert_eq!(compiled, run_c(source, &["--stats", "--interpret"]));
+}
+
+#[test]
+fn runaway_programs_are_stopped_and_named() {
+    let recurses = "volatile int one = 1; int down(int n) { return down(n + one) * 3 + down(n); } int main(void) { return down(0); }";
+    let writes_null = "int *volatile null; int main(void) { *null = 1; }";
+    for (source, option, status, messages) in [
+        (recurses, "--memory=4M", 139, ["stack overflow", "in `down`"]),
+        (recurses, "--max-steps=100000", 124, ["stopped after 100000 instructions", "in `down`"]),
+        (writes_null, "--stats", 139, ["write to 0x0, where there is no memory", "test.c:1"]),
+    ] {
+        let (code, _, errors) = run_c(source, &[option]);
+        assert!(code == Some(status) && messages.iter().all(|message| errors.contains(message)), "{errors}");
+    }
+}

@@ -529,6 +529,11 @@ impl Values<'_> {
         *self.registers.get_or_insert_with(|| builder.number(builder.settings.registers))
     }
 
+    fn entry(&mut self, builder: &mut Builder, index: Node) -> Value {
+        let (registers, offset) = (self.registers(builder), builder.at.ins().ishl_imm_u(self.node(index), 3));
+        builder.at.ins().iadd(registers, offset)
+    }
+
     fn node(&self, node: Node) -> Value {
         self.done[node as usize].expect("what a live operation uses is live")
     }
@@ -597,10 +602,13 @@ impl Values<'_> {
                 builder.at.ins().load(I64, FLAGS, registers, 8 * register as i32)
             }
             Op::GetAt { first, index } => {
-                let (registers, offset) =
-                    (self.registers(builder), builder.at.ins().ishl_imm_u(self.node(index), 3));
-                let address = builder.at.ins().iadd(registers, offset);
+                let address = self.entry(builder, index);
                 builder.at.ins().load(I64, FLAGS, address, 8 * first as i32)
+            }
+            Op::SetAt { first, index, value } => {
+                let (address, value) = (self.entry(builder, index), self.get(builder, value));
+                builder.at.ins().store(FLAGS, value, address, 8 * first as i32);
+                return None;
             }
             Op::Set(register, value) => {
                 let (registers, value) = (self.registers(builder), self.get(builder, value));

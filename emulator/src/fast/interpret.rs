@@ -24,6 +24,7 @@ enum Action {
     Get(Node, u32),
     GetAt(Node, Node, u32),
     Set(Node, u32),
+    SetAt(Node, Node, u32),
     Select(Node, Node, Node, Node),
     Binary(Binary, Node, Node, Node),
     Add(Node, Node, Node),
@@ -150,6 +151,7 @@ pub fn prepare(code: &Code, frame: (u64, u64)) -> Program {
             Op::Get(register) => Action::Get(to, register),
             Op::GetAt { first, index } => Action::GetAt(to, index, first),
             Op::Set(register, value) => Action::Set(slot(value, 0), register),
+            Op::SetAt { first, index, value } => Action::SetAt(slot(value, 0), index, first),
             Op::Select(condition, yes, no) => Action::Select(to, condition, slot(yes, 0), slot(no, 1)),
             Op::Binary(Binary::Subtract, Arg::Number(0), Arg::Node(value)) => Action::Negate(to, value),
             Op::Binary(operator, left, Arg::Number(number)) => {
@@ -351,6 +353,9 @@ impl Program {
                     slot!(to) = registers[first as usize + slot!(index) as usize]
                 }
                 Action::Set(value, register) => registers[register as usize] = slot!(value),
+                Action::SetAt(value, index, first) => {
+                    registers[first as usize + slot!(index) as usize] = slot!(value)
+                }
                 Action::Select(to, condition, yes, no) => {
                     slot!(to) = slot!(if slot!(condition) != 0 { yes } else { no })
                 }

@@ -36,6 +36,11 @@ pub enum Op {
         index: Node,
     },
     Set(u32, Arg),
+    SetAt {
+        first: u32,
+        index: Node,
+        value: Arg,
+    },
     Binary(Binary, Arg, Arg),
     Select(Node, Arg, Arg),
     Load {
@@ -145,6 +150,7 @@ impl Op {
         match *self {
             Op::Anchor | Op::Get(_) => [None; 3],
             Op::Set(_, value) => [value.node(), None, None],
+            Op::SetAt { index, value, .. } => [Some(index), value.node(), None],
             Op::Binary(_, left, right) => [left.node(), right.node(), None],
             Op::Select(condition, yes, no) => [Some(condition), yes.node(), no.node()],
             Op::Load { at, .. } => [place(at), None, None],
@@ -197,7 +203,8 @@ impl Code {
     /// their checks, so that they are sure to run.
     pub fn thinned(&self, next: &[&Code]) -> Option<Code> {
         let Anchor::MovesBy(moved) = self.anchor else { return None };
-        let is_last = |op: &&Op| matches!(op, Op::Store { .. } | Op::Set(..) | Op::Binary(..));
+        let is_last =
+            |op: &&Op| matches!(op, Op::Store { .. } | Op::Set(..) | Op::SetAt { .. } | Op::Binary(..));
         let tail = self.ops.len() - self.ops.iter().rev().take_while(is_last).count();
         let is_needless = |index: &usize| match self.ops[*index] {
             Op::Store { size, at: Place::Frame(distance), .. } => next

@@ -12,7 +12,8 @@ use super::model::{self, Model};
 use crate::Counts;
 use tilecc_assembler::decode::Decoded;
 use tilecc_machine::isa::RegisterId;
-use tilecc_machine::meaning::{Binary, Micro, mask};
+use tilecc_machine::meaning::Service::{self, AddSample, PutByte, PutChar, SetPixel};
+use tilecc_machine::meaning::{Binary, Micro, Temp, mask};
 
 const MOST_INSTRUCTIONS: u64 = 400;
 const MOST_OPS: usize = 2000;
@@ -265,6 +266,11 @@ impl<S: Source> Run<'_, S> {
                     index = self.branch(decoded, index, temp(condition), to as usize, active)?;
                     continue;
                 }
+                Micro::Service(service @ (PutChar | PutByte | AddSample | SetPixel), arguments)
+                    if self.model.queues_output && active == number(1) =>
+                {
+                    self.enqueue(service, arguments)?;
+                }
                 // All the rest need the single-stepper.
                 _ => return self.guard(active),
             }
@@ -367,6 +373,26 @@ impl<S: Source> Run<'_, S> {
                 self.state.sets.push((register, sum));
             }
         }
+    }
+
+    /// The entry counts only once the queue's new length is committed.
+    fn enqueue(&mut self, service: Service, arguments: &[Temp]) -> Option<()> {
+        let (length, queue) = (self.model.extra(model::QUEUED), self.model.extra(model::QUEUE));
+        let queued = self.get(length);
+        let is_full = self.state.fold.binary(Binary::Less, number(model::QUEUE_LENGTH as u64), queued);
+        self.guard(is_full)?;
+        let Lifter { fold, temps, sets, .. } = self.state;
+        let index = fold.node(queued);
+        for (word, first) in [number(service as u64)]
+            .into_iter()
+            .chain(arguments.iter().map(|&temp| temps[temp as usize]))
+            .zip(queue..)
+        {
+            let value = fold.arg(word);
+            fold.push(Op::SetAt { first, index, value }, 0);
+        }
+        sets.push((length, queued.plus(1 + arguments.len() as u64)));
+        Some(())
     }
 
     fn exit(&mut self) -> u16 {

@@ -23,6 +23,7 @@ mod region;
 pub use model::Model;
 
 use crate::memory::Cell;
+use crate::step::Abort;
 use crate::{Counts, Emulator, Stop};
 use cache::{BlockId, Cache, Origin, UNLINKED};
 use interpret::{Bytes, Slots};
@@ -31,6 +32,7 @@ use lift::{Lifter, Source};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tilecc_assembler::decode::Decoded;
 use tilecc_machine::isa::RegisterId;
+use tilecc_machine::meaning::SERVICES;
 
 /// An interpreted block reports its heat once in so many runs.
 const RUNS_PER_REPORT: u32 = 64;
@@ -99,6 +101,8 @@ impl Emulator<'_> {
         };
         self.registers.resize(model.all_registers(), 0);
         self.page_cache = (!self.hosted).then(|| model.clone());
+        #[cfg(feature = "jit")]
+        let host_stack = self.host_stack;
         let mut runner = Runner {
             emulator: self,
             pace,
@@ -118,7 +122,7 @@ impl Emulator<'_> {
             is_stale: true,
             is_leaving: false,
             #[cfg(feature = "jit")]
-            jit: native::Jit::new(pace.tier),
+            jit: native::Jit::new(pace.tier, host_stack),
         };
         loop {
             runner.refresh();
@@ -194,12 +198,29 @@ impl Runner<'_, '_> {
         }
     }
 
-    fn step(&mut self) {
-        if self.pace.limit.is_some_and(|limit| self.emulator.counts.instructions >= limit) {
-            self.stop = Some(Stop::StepLimit);
-        } else {
-            self.stop = self.emulator.step().err();
+    /// Performs the services that lifted code has queued.
+    fn drain_queue(&mut self) -> Result<(), Stop> {
+        let queue = self.model.extra(model::QUEUE) as usize;
+        let (mut next, length) =
+            (queue, std::mem::take(&mut self.emulator.registers[self.model.extra(model::QUEUED) as usize]));
+        while next < queue + length as usize {
+            let words = &self.emulator.registers[next..];
+            let (_, service, count) = SERVICES[words[0] as usize];
+            let arguments = std::array::from_fn(|index| words[index + 1]);
+            if let Err(Abort::Stop(stop)) = self.emulator.serve(service, arguments) {
+                return Err(*stop);
+            }
+            next += 1 + count;
         }
+        Ok(())
+    }
+
+    fn step(&mut self) {
+        let is_at_limit = self.pace.limit.is_some_and(|limit| self.emulator.counts.instructions >= limit);
+        self.stop = self
+            .drain_queue()
+            .and_then(|()| if is_at_limit { Err(Stop::StepLimit) } else { self.emulator.step() })
+            .err();
         self.owed = (self.owed - 1).max(self.emulator.was_diverted as u64);
         self.is_stale |= !self.emulator.memory.overwritten.is_empty();
         let is_remapped = self.emulator.wrote_table || !self.present_mode().eq(self.mode.iter().copied());

@@ -1,7 +1,8 @@
 //! What lifted code takes for granted about a machine and its memory.
 //!
 //! `Emulator::registers` goes on after the machine's own registers: first come a few words that lifted
-//! code uses, and then, on bare metal, a cache of translated pages for each space and direction.
+//! code uses, then a queue of the output services that it has asked for, and then, on bare metal, a cache of
+//! translated pages for each space and direction.
 
 use crate::Emulator;
 use tilecc_machine::Machine;
@@ -12,8 +13,12 @@ use tilecc_machine::meaning::{Meaning, Micro};
 pub const CYCLES: u32 = 0;
 pub const LOADS: u32 = 1;
 pub const STORES: u32 = 2;
-/// Compiled code has three more.
-const EXTRA_WORDS: u32 = 6;
+/// How many words of the queue are in use.
+pub const QUEUED: u32 = 3;
+/// Compiled code has three more words, and then comes the queue.
+pub const QUEUE: u32 = 7;
+pub const QUEUE_LENGTH: u32 = 4096;
+const EXTRA_WORDS: u32 = QUEUE + QUEUE_LENGTH + 8;
 
 pub const CACHED_PAGES: u32 = 256;
 
@@ -42,6 +47,8 @@ pub struct Model {
     pub spare: u64,
     /// No lifted instruction takes more.
     pub most_cycles: u64,
+    /// Output may wait in the queue, as nobody is watching it.
+    pub queues_output: bool,
     /// Every instruction takes one cycle.
     #[cfg_attr(not(feature = "jit"), allow(dead_code))]
     pub is_uniform: bool,
@@ -97,6 +104,7 @@ impl Model {
             code: memory.code,
             spare: memory.size + memory.code,
             most_cycles: cycles.clone().map(|(base, extra)| base.saturating_add(extra)).fold(1, u64::max),
+            queues_output: !emulator.world.terminals[1],
             is_uniform: cycles.clone().all(|cycles| cycles == (1, 0)),
         })
     }
@@ -106,7 +114,7 @@ impl Model {
     }
 
     pub fn lifted_registers(&self) -> usize {
-        self.extra(STORES) as usize + 1
+        self.extra(QUEUED) as usize + 1
     }
 
     /// The index of the cache's tags, which are page numbers. After them comes what to add to an address.

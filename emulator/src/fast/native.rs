@@ -24,9 +24,9 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use tilecc_machine::meaning::{Micro, Service};
 
 /// The words of `Model::extra` through which compiled code and the runner talk.
-pub const REASON: u32 = 3;
-pub const FRAME: u32 = 4;
-pub const FUEL: u32 = 5;
+pub const REASON: u32 = 4;
+pub const FRAME: u32 = 5;
+pub const FUEL: u32 = 6;
 
 /// A reason is an index into `Links::members` times 2^16, plus one of these or the number of an exit.
 pub const CHECK_FAILED: u64 = 0xFFFF;
@@ -43,11 +43,13 @@ pub const LEAVING: u64 = u64::MAX;
 pub const INDIRECT_CALLS: usize = 4096;
 
 const CODE_ROOM: usize = 1 << 28;
-/// How much of the host's stack compiled code and `resume` may use.
-const HOST_STACK: u64 = 512 << 10;
+/// A call that `longjmp` has abandoned waits for ever, so at this many all are given up.
+const MOST_WAITING_CALLS: u32 = 256;
 
-/// A group is compiled once its blocks have been interpreted this many times on average.
+/// A group is compiled once its blocks have been interpreted this many times on average. Compiling costs as
+/// much as some 1,500 such runs, so without a core to spare it waits longer.
 const HOT: u64 = 200;
+const HOT_ON_ONE_CORE: u64 = 1000;
 /// What any compilation costs, as a number of guest instructions.
 const OVERHEAD: u64 = 100;
 const MOST_PENDING: usize = 2;
@@ -103,6 +105,7 @@ pub struct Jit {
     waiting: Vec<(Pending, u64)>,
     jobs: u64,
     stack_limit: u64,
+    waiting_calls: u32,
     /// The fuel that compiled code was last given.
     given: u64,
     /// A check at the next block's start has failed, so it must be interpreted.
@@ -110,10 +113,10 @@ pub struct Jit {
 }
 
 impl Jit {
-    pub fn new(tier: Tier) -> Jit {
+    pub fn new(tier: Tier, host_stack: usize) -> Jit {
         // Other hosts would need their instruction caches flushed.
         let is_wanted = matches!(tier, Tier::Compile | Tier::CompileEagerly) && cfg!(target_arch = "x86_64");
-        let stack_limit = (&raw const is_wanted).addr() as u64 - HOST_STACK;
+        let stack_limit = (&raw const is_wanted).addr().saturating_sub(host_stack) as u64;
         Jit { is_wanted, stack_limit, ..Jit::default() }
     }
 
@@ -165,7 +168,10 @@ extern "C" fn resume(runner: *mut Runner, pc: u64, awaited: u64) -> u64 {
     // SAFETY: the runner is waiting in `run_native`, which has given up its borrow for the call.
     let runner = unsafe { &mut *runner };
     runner.take_back(pc);
+    runner.jit.waiting_calls += 1;
+    runner.is_leaving |= runner.jit.waiting_calls == MOST_WAITING_CALLS;
     runner.dispatch(Some(awaited));
+    runner.jit.waiting_calls -= 1;
     if runner.is_leaving {
         *runner.word(REASON) = GAVE_UP;
         return LEAVING;
@@ -265,7 +271,9 @@ impl Runner<'_, '_> {
         let block = &mut self.cache.blocks[id as usize];
         let group = &mut self.cache.groups[block.group as usize];
         group.heat += runs as u64 * (block.code.counts.instructions + 4);
-        let is_hot = group.heat >= HOT * (group.size + OVERHEAD) || self.pace.tier == Tier::CompileEagerly;
+        let is_alone = matches!(self.jit.engine, Some(Engine { worker: Worker::Here(_), .. }));
+        let is_hot = group.heat >= (if is_alone { HOT_ON_ONE_CORE } else { HOT }) * (group.size + OVERHEAD)
+            || self.pace.tier == Tier::CompileEagerly;
         if is_hot && !group.is_compiling && block.native == 0 {
             (block.is_entry, group.is_compiling) = (true, true);
             self.cache.links.candidates.push(block.group);

@@ -120,7 +120,7 @@ pub enum Service {
     ReadPixel,
 }
 
-/// Each service's name in descriptions, and the number of its arguments.
+/// Each service's name in descriptions, and the number of its arguments, in the order of the type.
 pub const SERVICES: [(&str, Service, usize); 10] = [
     ("exit", Service::Exit, 1),
     ("host", Service::Host, 6),

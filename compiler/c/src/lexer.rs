@@ -215,7 +215,9 @@ impl Lexer {
     fn skip_comment_or_splice(&mut self, report: &mut Report) -> bool {
         let bytes = &self.text.bytes[..];
         if bytes[self.at] == b'\\' {
-            return splice_end(bytes, self.at).map(|end| self.at = end).is_some();
+            // With no line left to join, it is a stray character, though a directive may end so.
+            let joins = |&end: &usize| self.in_directive || end + 2 < self.text.end();
+            return splice_end(bytes, self.at).filter(joins).map(|end| self.at = end).is_some();
         }
         let second = skip_splices(bytes, self.at + 1);
         match bytes[second] {

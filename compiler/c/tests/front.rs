@@ -139,6 +139,15 @@ fn the_way_a_file_is_saved_changes_nothing() {
 }
 
 #[test]
+fn only_a_directive_may_end_the_file_in_a_backslash() {
+    for (source, is_valid) in
+        [("int x;\\", false), ("int x;\\\n", false), ("int x\\\n;", true), ("#define X \\\n", true)]
+    {
+        assert_eq!(compile(source.as_bytes(), &options()).0.is_some(), is_valid, "{source}");
+    }
+}
+
+#[test]
 fn preprocessed_text_compiles_to_the_same_module() {
     let source = "#define ADD(a, b) ((a) + \\\n (b))\n#pragma pack(1)\nint f(int x)\n{\n x = ADD(x,\n __LINE__);\n#line 90\n return -ADD(-x, 1);\n}";
     let (options, again) = (options(), Options { language: Language::Preprocessed, ..options() });

@@ -8,6 +8,9 @@ use crate::warning::Warning;
 use std::fmt;
 use tilecc_ir::{Condition, Conversion, fold};
 
+pub const VARIABLE_SIZE_VALUE: &str =
+    "a struct of variable size can be assigned, but using its value is not supported";
+
 /// Why a value is converted as if by assignment.
 #[derive(Clone, Copy)]
 pub enum Purpose {
@@ -58,10 +61,9 @@ impl Checker<'_> {
             Kind::Record(_) | Kind::Enum(_) if !self.unit.types.is_complete(ty) => {
                 self.fault(position, format!("the type `{}` is incomplete here", self.spell(ty)))
             }
-            Kind::Record(_) if self.unit.types.has_variable_size(ty) => self.fault(
-                position,
-                "a struct of variable size can be assigned, but using its value is not supported",
-            ),
+            Kind::Record(_) if self.unit.types.has_variable_size(ty) => {
+                self.fault(position, VARIABLE_SIZE_VALUE)
+            }
             _ => {
                 if let (ExprKind::Local(local), 0) = (kind, self.unevaluated) {
                     self.unit.locals[local].first_read.get_or_insert(position);

@@ -464,6 +464,9 @@ impl Checker<'_> {
             let copy = self.call_library("memmove", &mut arguments, position);
             return self.convert(copy, Type::VOID);
         }
+        if types.has_variable_size(self.ty(target)) && types.is_void(self.ty(value)) {
+            return self.fault(position, super::convert::VARIABLE_SIZE_VALUE);
+        }
         let value = self.assignable(value, self.ty(target), Purpose::Assignment);
         let ty = self.value_type(target);
         let value = self.convert(value, ty);

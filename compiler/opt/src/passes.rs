@@ -33,6 +33,8 @@ passes! {
     Builtins: "builtins", program::builtins::run, false;
     Loads: "rmloads", memory::loads::run, false;
     Stores: "rmstores", memory::stores::run, false;
+    Merge: "mergemem", memory::merge::run, false;
+    Remainder: "divrem", scalar::remainder::run, false;
     Ranges: "ranges", scalar::ranges::run, false;
     Bits: "bits", scalar::bits::run, false;
     Narrow: "narrow", scalar::narrow::run, false;
@@ -75,7 +77,8 @@ pub const LATE: &[Id] = &[
     // Loops get their tests at the end, lose their invariants, and go if they are short.
     Invert, Simplify, Dead, Cfg, Factor, Numbering, Loads, Hoist, Simplify, Numbering, Peel, Constants, Simplify,
     Cfg, Promote, Numbering, Loads, Stores, Ranges, Bits, Simplify, Narrow, Simplify, Dead, Cfg, Thread,
-    Simplify, Cfg, Peel, Constants, Simplify, Cfg, Numbering, Loads, Hoist, Numbering, Dead,
+    Simplify, Cfg, Peel, Constants, Simplify, Cfg, Numbering, Loads, Dead, Merge, Remainder, Hoist, Numbering,
+    Dead,
     // The variables of loops.
     Induction, Simplify, Dead, Cfg, Numbering, Hoist, Unroll, Simplify, Dead, Cfg, Simplify, Exits, Simplify,
     // Where values are computed.

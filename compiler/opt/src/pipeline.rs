@@ -217,7 +217,7 @@ impl<'a> Pipeline<'a> {
                     runner.sequence(passes, function, context, text);
                 }
             });
-            wave.iter().for_each(|&id| inliner.offer(self.module, id));
+            wave.iter().for_each(|&id| inliner.offer(&self.context(), id));
         }
     }
 }

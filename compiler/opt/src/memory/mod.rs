@@ -1,6 +1,7 @@
 //! Passes that remove memory accesses.
 
 pub mod loads;
+pub mod merge;
 pub mod promote;
 mod split;
 pub mod stores;

@@ -35,7 +35,9 @@ pub struct Inliner {
 #[derive(Clone)]
 struct Body {
     size: usize,
-    frame: u64,
+/// Its cost when each instruction counts once.
+price: u32,
+frame: u64,
     has_loop: bool,
     /// For each parameter, how much less there is to do if it is a constant.
     bonuses: Vec<usize>,
@@ -59,6 +61,18 @@ pub fn weight(function: &Function, blocks: impl Iterator<Item = Block>) -> usize
         block.insts.iter().map(of_inst).sum::<usize>() + block.phis.len() + ending
     };
     blocks.map(|block| of_block(&function[block])).sum()
+}
+
+fn price(function: &Function, context: &Context) -> u32 {
+let (uses, costs) = (function.use_counts(), context.costs);
+let is_variable = |value: Value| match function[value] {
+Inst::Param(_) | Inst::Phi(_) => true,
+ref inst => !inst.is_leaf() && uses[value] > 1,
+};
+let mut total = costs.jump() * (function.blocks.len() as u32 - 1);
+function.for_each_use(|value| total += if is_variable(value) { costs.variable(function.ty(value)) } else { 0 });
+let insts = function.blocks.values().flat_map(|block| &block.insts);
+total + insts.map(|&value| context.price(function, value)).sum::<u32>()
 }
 
 impl Inliner {
@@ -116,8 +130,7 @@ impl Inliner {
     }
 
     /// Measures a function that has been optimized, and so offers it to later waves.
-    pub fn offer(&mut self, module: &Module, id: SymbolId) {
-        let symbol = &module.symbols[id];
+    pub fn offer(&mut self, context: &Context, id: SymbolId) { let symbol = &context.module.symbols[id];
         let Some(function) = symbol.function().filter(|_| self.graph.sites[id] > 0) else { return };
         let Attributes { inlining, returns_twice, interrupt, .. } = symbol.attributes;
         let is_forced = inlining == Inlining::Always;
@@ -152,8 +165,9 @@ impl Inliner {
         }
         let has_loop = crate::loops::has_cycle(function);
         let frame = function.slots.values().map(|slot| slot.size).fold(0, u64::saturating_add);
-        self.bodies[id] =
-            Some(Body { size: weight(function, function.blocks.keys()), frame, has_loop, bonuses });
+        let size = weight(function, function.blocks.keys());
+let price = if context.for_size() && size < 40 { price(function, context) } else { u32::MAX >> 8 };
+self.bodies[id] = Some(Body { size, price, frame, has_loop, bonuses });
     }
 
     pub fn run(&self, function: &mut Function, context: &Context) -> bool {
@@ -209,9 +223,11 @@ impl Inliner {
         let (Some(body), Some(this)) = (&self.bodies[id], context.this) else { return false };
         let attributes = context.module.symbols[id].attributes;
         let overhead = 3 + call.arguments.len();
-        if body.size <= overhead {
-            return true;
-        }
+        if context.for_size() {
+// If every call goes, so does the function.
+let (sites, calling) = (self.graph.sites[id].min(255), context.costs.call(call.arguments.len()));
+if body.price * (sites - u32::from(!self.graph.open[id])) <= calling * sites && body.size < 40 { return true; }
+} else if body.size <= overhead { return true; }
         if size > LARGEST_CALLER {
             return false;
         }
@@ -240,7 +256,7 @@ impl Inliner {
         // The call is a small part of the time of a function that loops.
         allowance *= if body.has_loop { 0.5 } else { 1.0 };
         allowance /= (self.graph.sites[id] as f32 / 6.0).sqrt().max(1.0);
-        growth <= allowance * self.generosity
+        growth <= allowance * self.generosity && !context.for_size()
     }
 }
 

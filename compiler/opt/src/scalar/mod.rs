@@ -6,6 +6,7 @@ pub mod narrow;
 pub mod numbering;
 pub mod placement;
 pub mod ranges;
+pub mod remainder;
 pub mod simplify;
 
 use crate::context::Context;

@@ -130,5 +130,5 @@ impl Context<'_> {
 
 /// Whether the definition is the one that the program will run with.
 pub fn is_final(symbol: &Symbol) -> bool {
-    symbol.is_defined() && !matches!(symbol.linkage, Linkage::Weak | Linkage::Common)
+    symbol.is_defined() && !matches!(symbol.linkage, Linkage::Weak | Linkage::Common | Linkage::InlineOnly)
 }

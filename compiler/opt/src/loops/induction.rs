@@ -342,9 +342,15 @@ impl Round<'_> {
         let (costs, Candidate { affine, ty, .. }) = (self.context.costs, candidate);
         let step = affine.step.as_number().map(|step| step as u128 & ty.mask());
         let (variable, add) = (costs.variable(*ty) as f32, costs.binary(Add, *ty, step) as f32);
-        let is_computed = |term: &&((Value, bool), i64)| term.1 != 1 || !matches!(function[term.0.0], Inst::Global(..) | Inst::Local(..));
-let computed = if candidate.existing.is_some() { 0 } else { affine.start.terms.iter().filter(is_computed).count() };
-let setup = 0.5 + computed as f32;
+        let is_computed = |term: &&((Value, bool), i64)| {
+            term.1 != 1 || !matches!(function[term.0.0], Inst::Global(..) | Inst::Local(..))
+        };
+        let computed = if candidate.existing.is_some() {
+            0
+        } else {
+            affine.start.terms.iter().filter(is_computed).count()
+        };
+        let setup = 0.5 + computed as f32;
         let shares = self.shares.get();
         shares.counting * (add + variable * if step.is_some() { 2.0 } else { 3.0 })
             + shares.setup * setup * (variable + add)
@@ -489,8 +495,10 @@ let setup = 0.5 + computed as f32;
             }
             needs.push(ways);
         }
-        let set =
-            choose(&candidates.iter().map(|candidate| self.upkeep(analyzer.function, candidate)).collect::<Vec<_>>(), &needs)?;
+        let set = choose(
+            &candidates.iter().map(|candidate| self.upkeep(analyzer.function, candidate)).collect::<Vec<_>>(),
+            &needs,
+        )?;
 
         let mut made: Vec<Option<(Value, Value)>> = vec![None; candidates.len()];
         let mut variable = |analyzer: &mut Analyzer, index: usize| {

@@ -35,9 +35,9 @@ pub struct Inliner {
 #[derive(Clone)]
 struct Body {
     size: usize,
-/// Its cost when each instruction counts once.
-price: u32,
-frame: u64,
+    /// Its cost when each instruction counts once.
+    price: u32,
+    frame: u64,
     has_loop: bool,
     /// For each parameter, how much less there is to do if it is a constant.
     bonuses: Vec<usize>,
@@ -64,15 +64,17 @@ pub fn weight(function: &Function, blocks: impl Iterator<Item = Block>) -> usize
 }
 
 fn price(function: &Function, context: &Context) -> u32 {
-let (uses, costs) = (function.use_counts(), context.costs);
-let is_variable = |value: Value| match function[value] {
-Inst::Param(_) | Inst::Phi(_) => true,
-ref inst => !inst.is_leaf() && uses[value] > 1,
-};
-let mut total = costs.jump() * (function.blocks.len() as u32 - 1);
-function.for_each_use(|value| total += if is_variable(value) { costs.variable(function.ty(value)) } else { 0 });
-let insts = function.blocks.values().flat_map(|block| &block.insts);
-total + insts.map(|&value| context.price(function, value)).sum::<u32>()
+    let (uses, costs) = (function.use_counts(), context.costs);
+    let is_variable = |value: Value| match function[value] {
+        Inst::Param(_) | Inst::Phi(_) => true,
+        ref inst => !inst.is_leaf() && uses[value] > 1,
+    };
+    let mut total = costs.jump() * (function.blocks.len() as u32 - 1);
+    function.for_each_use(|value| {
+        total += if is_variable(value) { costs.variable(function.ty(value)) } else { 0 }
+    });
+    let insts = function.blocks.values().flat_map(|block| &block.insts);
+    total + insts.map(|&value| context.price(function, value)).sum::<u32>()
 }
 
 impl Inliner {
@@ -130,7 +132,8 @@ impl Inliner {
     }
 
     /// Measures a function that has been optimized, and so offers it to later waves.
-    pub fn offer(&mut self, context: &Context, id: SymbolId) { let symbol = &context.module.symbols[id];
+    pub fn offer(&mut self, context: &Context, id: SymbolId) {
+        let symbol = &context.module.symbols[id];
         let Some(function) = symbol.function().filter(|_| self.graph.sites[id] > 0) else { return };
         let Attributes { inlining, returns_twice, interrupt, .. } = symbol.attributes;
         let is_forced = inlining == Inlining::Always;
@@ -139,7 +142,7 @@ impl Inliner {
             || (!is_forced
                 && (symbol.section.is_some()
                     || !function.blocks.keys().all(|block| is_copyable(function, block))));
-        if stays || is_bound || !(is_final(symbol) || is_forced) {
+        if stays || is_bound || !(is_final(symbol) || is_forced || symbol.linkage == Linkage::InlineOnly) {
             return;
         }
         let mut bonuses = vec![0; function.signature.argument_types(function.pointer).count()];
@@ -166,8 +169,8 @@ impl Inliner {
         let has_loop = crate::loops::has_cycle(function);
         let frame = function.slots.values().map(|slot| slot.size).fold(0, u64::saturating_add);
         let size = weight(function, function.blocks.keys());
-let price = if context.for_size() && size < 40 { price(function, context) } else { u32::MAX >> 8 };
-self.bodies[id] = Some(Body { size, price, frame, has_loop, bonuses });
+        let price = if context.for_size() && size < 40 { price(function, context) } else { u32::MAX >> 8 };
+        self.bodies[id] = Some(Body { size, price, frame, has_loop, bonuses });
     }
 
     pub fn run(&self, function: &mut Function, context: &Context) -> bool {
@@ -224,10 +227,14 @@ self.bodies[id] = Some(Body { size, price, frame, has_loop, bonuses });
         let attributes = context.module.symbols[id].attributes;
         let overhead = 3 + call.arguments.len();
         if context.for_size() {
-// If every call goes, so does the function.
-let (sites, calling) = (self.graph.sites[id].min(255), context.costs.call(call.arguments.len()));
-if body.price * (sites - u32::from(!self.graph.open[id])) <= calling * sites && body.size < 40 { return true; }
-} else if body.size <= overhead { return true; }
+            // If every call goes, so does the function.
+            let (sites, calling) = (self.graph.sites[id].min(255), context.costs.call(call.arguments.len()));
+            if body.price * (sites - u32::from(!self.graph.open[id])) <= calling * sites && body.size < 40 {
+                return true;
+            }
+        } else if body.size <= overhead {
+            return true;
+        }
         if size > LARGEST_CALLER {
             return false;
         }

@@ -25,8 +25,11 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
         let Inst::Binary(op @ (SRem | URem), x, y, _) = builder[value] else { return true };
         let (divide, ty, costs) = (if op == SRem { SDiv } else { UDiv }, builder.ty(x), context.costs);
         let divisor = builder.as_constant(y);
-        let by_product = costs.binary(Mul, ty, divisor) + costs.binary(Sub, ty, None) + 2 * costs.variable(ty);
-        let is_near = |&home: &Block| dominators.dominates(home, builder.block) || dominators.dominates(builder.block, home);
+        let by_product =
+            costs.binary(Mul, ty, divisor) + costs.binary(Sub, ty, None) + 2 * costs.variable(ty);
+        let is_near = |&home: &Block| {
+            dominators.dominates(home, builder.block) || dominators.dominates(builder.block, home)
+        };
         if quotients.get(&(divide, x, y)).is_some_and(is_near) && by_product < costs.binary(op, ty, divisor) {
             // Value numbering then shares this division with the other.
             let wrap = if op == SRem { Wrap::NO_SIGNED } else { Wrap::NO_UNSIGNED };

@@ -84,7 +84,7 @@ fn compare(machine: &Machine, seed: u64) -> Result<bool, String> {
             &[&format!("--target={}", machine.name), level, &format!("-I{HEADERS}")],
         ) {
             Ok(printed) if printed == expected => continue,
-            Err(suite::Failure::Refused(reason)) if reason.contains("does not fit") => continue,
+            Err(suite::Failure::Refused(reason)) if reason.contains("too big") => return Ok(false),
             Ok(_) => "the checksum differs".into(),
             Err(failure) => failure.to_string(),
         };

@@ -16,7 +16,7 @@ pub type Loader<'a> = &'a dyn Fn(&Image) -> Result<Emulator<'static>, Vec<Diagno
 
 const CODE_BYTES: u64 = 8192;
 pub const DATA_BYTES: u64 = 512;
-/// How much of the frame trials use. Memory cells that serve as registers lie within as much of zero.
+/// How much of the frame trials use.
 pub const PAGE: u64 = 256;
 const MOST_STEPS: usize = 100_000;
 
@@ -106,7 +106,12 @@ impl Rig {
     }
 
     pub fn snapshot(&mut self) -> Snapshot {
-        let cells = self.machine.grammar.bank_is_memory.then_some((0, PAGE));
+        // The stack pointer may be among the cells too, so those below the bank count; those above it are free.
+        let convention = &self.machine.convention;
+        let end = convention.bank.iter().map(|cell| cell.number as u64 + u64::from(convention.word)).max();
+        let cells = end
+            .filter(|_| self.machine.grammar.bank_is_memory)
+            .map(|end| (end.saturating_sub(PAGE), end.min(PAGE)));
         let areas = [(self.data, DATA_BYTES)]
             .into_iter()
             .chain((self.frame != 0).then_some((self.frame, PAGE)))

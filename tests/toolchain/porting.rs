@@ -40,6 +40,42 @@ fn every_description_verifies_and_has_no_idle_rule() {
 }
 
 #[test]
+fn every_instruction_survives_disassembling_and_assembling() {
+    use tilecc_syntax::template::{Expr, parse};
+    fn number(operand: &Expr) -> i64 {
+        match operand {
+            Expr::Number(number) => *number,
+            Expr::Binary(operator, left, right) => {
+                operator.apply(number(left) as u64, number(right) as u64) as i64
+            }
+            _ => panic!("an operand is not a number"),
+        }
+    }
+    let (here, mut noise) = (0x4000, 1u128);
+    for machine in
+        tilecc_targets::MACHINES.iter().copied().chain([tilecc_mdgen::load(MOS6502.as_ref()).unwrap()])
+    {
+        let (isa, decoder) = (&machine.isa, tilecc_assembler::decode::Decoder::new(&machine.isa));
+        for instruction in isa.instructions.iter().flat_map(|instruction| [instruction; 8]) {
+            noise = noise.wrapping_mul(0x2360_ed05_1fc6_5da4_4385_df64_9fcc_f645).wrapping_add(1);
+            let bits = instruction.bits | noise.rotate_left(64) & !instruction.mask;
+            let bytes = &bits.to_le_bytes()[..instruction.size.into()];
+            let text = decoder.text(&decoder.decode_slice(here, bytes).unwrap(), |_| None);
+            let matched = parse(isa, &text, &|_| None).unwrap();
+            let operands: Vec<i64> = matched.operands.iter().map(number).collect();
+            let fitting =
+                isa.operation(matched.operation).forms.iter().filter(|form| isa.fits(form, &operands, here));
+            let mut encodings = fitting.map(|form| {
+                let mut again = Vec::new();
+                isa.encode(form, &operands, here, &mut again);
+                again
+            });
+            assert!(encodings.any(|again| again == bytes), "{}: {text}", machine.name);
+        }
+    }
+}
+
+#[test]
 fn the_6502_runs_the_basic_programs_and_a_workload() {
     for source in suite::sources("tests/programs/basics".as_ref())
         .into_iter()

@@ -38,7 +38,7 @@ passes! {
     Ranges: "ranges", scalar::ranges::run, false;
     Bits: "bits", scalar::bits::run, false;
     Narrow: "narrow", scalar::narrow::run, false;
-    Sink: "sink", scalar::placement::sink, false;
+    Sink: "sink", scalar::placement::sink, true;
     Repeat: "remat", scalar::placement::repeat, true;
     Thread: "thread", flow::thread::run, true;
     MergeTests: "mergetests", flow::branches::merge_tests, true;

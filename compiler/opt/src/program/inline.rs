@@ -108,7 +108,7 @@ impl Inliner {
         let total: usize = module.functions().map(|entry| entry.1.size()).sum();
         let generosity = match context.level {
             Level::Zero | Level::One | Level::Size => 0.0,
-            _ if context.is_cramped() => 0.3,
+            _ if context.is_cramped() => (1500.0 / total as f32).clamp(0.2, 1.0),
             level => {
                 (12_000.0 / total as f32).clamp(0.5, 2.0) * if level == Level::Three { 2.0 } else { 1.0 }
             }

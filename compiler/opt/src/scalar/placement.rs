@@ -26,6 +26,7 @@ pub fn sink(function: &mut Function, context: &Context) -> bool {
     if function.blocks.len() == 1 {
         return false;
     }
+    let mut changed = !context.for_size() && open_edges(function);
     let shape = Shape::new(function);
     let Shape { cfg, dominators, loops } = &shape;
     let (frequencies, uses, homes) =
@@ -71,12 +72,35 @@ pub fn sink(function: &mut Function, context: &Context) -> bool {
         kept.reverse();
         function[block].insts = kept;
     }
-    let mut changed = false;
     for (block, values) in arrivals.iter().filter(|entry| !entry.1.is_empty()) {
         function[block].insts.splice(0..0, values.iter().rev().copied());
         changed = true;
     }
     changed
+}
+
+/// Puts a block on each forward edge of a branch that hands a computed value to a phi, so that the
+/// computation can move there.
+fn open_edges(function: &mut Function) -> bool {
+    let mut edges = Vec::new();
+    for (block, data) in &function.blocks {
+        let entries = data
+            .phis
+            .iter()
+            .map(|&phi| function.phi_entries(phi))
+            .filter(|entries| entries.len() <= 64)
+            .flatten();
+        let is_wanted = |&&(from, input): &&(Block, Value)| {
+            from < block
+                && matches!(function[from].terminator, Terminator::Branch { .. })
+                && matches!(function[input], Inst::Binary(..) | Inst::Unary(..))
+        };
+        edges.extend(entries.filter(is_wanted).map(|entry| (entry.0, block)));
+    }
+    edges.sort_unstable();
+    edges.dedup();
+    edges.iter().for_each(|&(from, to)| _ = function.split_edge(from, to));
+    !edges.is_empty()
 }
 
 /// How many parts of a value's tree cannot move with it, and so would become variables.

@@ -61,8 +61,8 @@ impl Simplifier<'_> {
         match op {
             Add => self.add(x, y, wrap),
             Sub => self.subtract(x, y, wrap),
-            Or | Xor if self.as_rotation(x, y).is_some() => self.rotate(x, y),
-            And | Or | Xor => self.logic(op, x, y),
+            Or | Xor => self.rotate(x, y).or_else(|| self.logic(op, x, y)),
+            And => self.logic(op, x, y),
             Shl | LShr | AShr if !self.function.legalized => {
                 let (count, _) = self.extended(y).filter(|_| self.ty(y) > self.context.costs.word())?;
                 Some(self.binary(op, x, count, wrap))
@@ -327,26 +327,35 @@ impl Simplifier<'_> {
         }
     }
 
-    /// Reads two shifts as the halves of a rotation, with its count to the right.
-    fn as_rotation(&self, x: Value, y: Value) -> Option<(Value, u128)> {
-        let halves = |left, right| self.with_constant(left, Shl).zip(self.with_constant(right, LShr));
-        let ((a, left, _), (b, right, _)) = halves(x, y).or(halves(y, x))?;
-        let is_whole = a == b && left.checked_add(right) == Some(self.ty(a).bits().into());
-        (is_whole && self.is_single(x) && self.is_single(y)).then_some((a, right))
-    }
-
-    /// In a word of twice the width, a product puts two copies side by side, and one shift rotates.
+    /// In a word of twice the width, a product puts two copies of a number side by side, and one shift
+    /// then rotates it.
     fn rotate(&mut self, x: Value, y: Value) -> Option<Value> {
-        let ((value, count), costs, ty) = (self.as_rotation(x, y)?, self.context.costs, self.ty(x));
-        let (word, twice) = (costs.word(), 1 + (1 << ty.bits().min(64)));
-        let apart = self.context.price(self.function, x) + costs.variable(ty) + costs.binary(Or, ty, None);
-        if ty >= word || costs.holds(ty) || costs.binary(Mul, word, Some(twice)) >= apart {
+        let halves = |left, right| self.with_constant(left, Shl).zip(self.with_constant(right, LShr));
+        let ((value, left, _), (same, right, _)) = halves(x, y).or(halves(y, x))?;
+        let (costs, ty) = (self.context.costs, self.ty(x));
+        let largest = match (self.extended(value), self.with_constant(value, And)) {
+            (Some((narrow, false)), _) => self.ty(narrow).mask(),
+            (_, Some((_, mask, _))) => mask,
+            _ => ty.mask(),
+        };
+        let (word, width) =
+            (costs.word(), left.checked_add(right).filter(|&width| width <= ty.bits().into())?);
+        if value != same
+            || ty >= word
+            || costs.holds(ty)
+            || largest >> width != 0
+            || !self.is_single(x)
+            || !self.is_single(y)
+        {
             return None;
         }
-        let wide = self.resize(value, word, false);
-        let doubled = self.binary_with(Mul, wide, twice, ANY);
-        let shifted = self.binary_with(LShr, doubled, count, ANY);
-        Some(self.resize(shifted, ty, false))
+        let apart = self.context.price(self.function, x) + costs.variable(ty) + costs.binary(Or, ty, None);
+        (costs.binary(Mul, word, Some(1 + (1 << width))) < apart).then(|| {
+            let wide = self.resize(value, word, false);
+            let doubled = self.binary_with(Mul, wide, 1 + (1 << width), ANY);
+            let shifted = self.binary_with(LShr, doubled, right, ANY);
+            self.resize(shifted, ty, false)
+        })
     }
 
     /// A field that is extracted and then scaled needs only one shift.

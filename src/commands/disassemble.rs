@@ -33,7 +33,7 @@ pub fn main(arguments: &Arguments) -> Outcome {
 }
 
 /// An object's instructions get their forms only in a link. Here all that it lacks is 0.
-fn link_alone(machine: &Machine, object: Object) -> tilecc_linker::Result<Image> {
+pub fn link_alone(machine: &Machine, object: Object) -> tilecc_linker::Result<Image> {
     let options = Options { environment: Environment::Hosted, entry: None, keep_unused: true };
     let zero = |name: &&str| Symbol {
         name: name.to_string(),

@@ -1,8 +1,10 @@
 //! The table of `tilecc`'s commands.
 
+mod archive;
 pub mod assemble;
 mod conform;
 pub mod disassemble;
+mod inspect;
 pub mod m4;
 pub mod md;
 mod optimize;
@@ -38,6 +40,17 @@ enum Command {
     As(assemble::Arguments),
     /// Disassemble an executable, an object or a ROM image
     Dis(disassemble::Arguments),
+    /// Make, change or read an archive
+    Ar(archive::Arguments),
+    /// Write the index of each archive again
+    Ranlib {
+        #[arg(required = true)]
+        archives: Vec<std::path::PathBuf>,
+    },
+    /// List the symbols of executables, objects and archives
+    Nm(inspect::Listing),
+    /// Print the bytes of code, data and zeroed data
+    Size(inspect::Files),
     /// Expand m4 macros
     M4(m4::Arguments),
     /// Start, check or test a machine description
@@ -63,6 +76,10 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Run(arguments) => run::main(&arguments),
         Command::As(arguments) => assemble::main(&arguments),
         Command::Dis(arguments) => disassemble::main(&arguments),
+        Command::Ar(arguments) => archive::main(&arguments),
+        Command::Ranlib { archives } => archive::ranlib(&archives),
+        Command::Nm(listing) => inspect::nm(&listing),
+        Command::Size(files) => inspect::size(&files),
         Command::M4(arguments) => m4::main(&arguments),
         Command::Md(command) => md::main(&command),
     })

@@ -1,6 +1,7 @@
 //! Tests of the whole toolchain, in one binary.
 
 mod assembly;
+mod binaries;
 mod descriptions;
 mod driver;
 mod interpreter;

@@ -13,6 +13,9 @@ pub enum Stuck {
     NoRegister,
 }
 
+type Reduced<T> = std::result::Result<T, Stuck>;
+/// A child's number in its production, its tile, and the accumulators that it must keep.
+type Turn = (usize, TileId, u8);
 type Operands = SmallVec<[Operand; 4]>;
 
 pub struct Reducer<'a, 'e> {
@@ -26,11 +29,7 @@ pub struct Reducer<'a, 'e> {
 }
 
 impl Reducer<'_, '_> {
-    pub fn root(
-        &mut self,
-        Root { tile, result, target }: Root,
-        keep: u8,
-    ) -> std::result::Result<Operand, Stuck> {
+    pub fn root(&mut self, Root { tile, result, target }: Root, keep: u8) -> Reduced<Operand> {
         self.compute_in(tile, result, keep, target, tile)
     }
 
@@ -49,7 +48,7 @@ impl Reducer<'_, '_> {
         keep: u8,
         target: Option<Operand>,
         whole: TileId,
-    ) -> std::result::Result<Operand, Stuck> {
+    ) -> Reduced<Operand> {
         let operand = self.reduce(tile, result, keep, target, whole)?;
         let Some(target) = target.filter(|&target| target != operand) else { return Ok(operand) };
         let size = self.emitter.selector.tile(tile).size;
@@ -64,7 +63,7 @@ impl Reducer<'_, '_> {
         keep: u8,
         target: Option<Operand>,
         whole: TileId,
-    ) -> std::result::Result<Operand, Stuck> {
+    ) -> Reduced<Operand> {
         let (grammar, data) = (self.emitter.selector.grammar, *self.emitter.selector.tile(tile));
         let kind = grammar.nonterminal(result).kind;
         let mut operands = Operands::new();
@@ -115,7 +114,7 @@ impl Reducer<'_, '_> {
         keep: u8,
         (target, whole): (Option<Operand>, TileId),
         operands: &mut Operands,
-    ) -> std::result::Result<(), Stuck> {
+    ) -> Reduced<()> {
         let (grammar, data) = (self.emitter.selector.grammar, *self.emitter.selector.tile(tile));
         let production = &grammar.productions[usize::from(production)];
         if let operand @ Operand::Value(_) = guarded(grammar, production.guard, &data) {
@@ -142,7 +141,7 @@ impl Reducer<'_, '_> {
         Ok(())
     }
 
-    /// The children in the order that they are computed, each with the accumulators that it must keep.
+    /// The children in the order that they are computed.
     /// One that is to be set aside is computed here, and its slot takes its place.
     fn order(
         &mut self,
@@ -151,7 +150,7 @@ impl Reducer<'_, '_> {
         children: &[Nonterminal],
         order: Order,
         keep: u8,
-    ) -> std::result::Result<SmallVec<[(usize, TileId, u8); 2]>, Stuck> {
+    ) -> Reduced<SmallVec<[Turn; 2]>> {
         let selector = &*self.emitter.selector;
         let child = |index: usize| selector.tile(tile).children[index ^ usize::from(swapped)];
         if children.len() < 2 {
@@ -183,7 +182,7 @@ impl Reducer<'_, '_> {
         order: Order,
         keep: u8,
         target: Option<Operand>,
-    ) -> std::result::Result<Operand, Stuck> {
+    ) -> Reduced<Operand> {
         let (children, size) = (
             self.emitter.selector.grammar.productions[usize::from(production)].children,
             self.emitter.selector.tile(tile).size,
@@ -212,7 +211,7 @@ impl Reducer<'_, '_> {
         size: u8,
         operands: &[Operand],
         target: Option<Operand>,
-    ) -> std::result::Result<Operand, Stuck> {
+    ) -> Reduced<Operand> {
         let is_late = |index: usize| rule.read_late >> index & 1 == 1;
         match kind {
             Kind::Bank { .. } => {

@@ -21,7 +21,9 @@ pub fn main(Arguments { operation, archive: path, members: named }: &Arguments) 
         [] if letters.contains('s') => b's',
         &[letter] if b"rqdtxp".contains(&letter) => letter,
         _ => {
-            return Err(Failure::Usage(format!("`{operation}` must have just one of r, q, d, t, x, p and s")));
+            return Err(Failure::Usage(format!(
+                "`{operation}` must have just one of r, q, d, t, x, p and s"
+            )));
         }
     };
     let is_new = b"rq".contains(&operation) && !path.exists();

@@ -77,8 +77,10 @@ impl Files {
 pub fn size(files: &Files) -> Outcome {
     let mut table =
         format!("{:>7}\t{:>7}\t{:>7}\t{:>7}\t{:>7}\tfilename\n", "text", "data", "bss", "dec", "hex");
-    for Contents { name, image, .. } in files.read()? {
-        let [text, constants, variables, bss] = image.parts.map(|part| part.size);
+    for Contents { name, image, linkage, .. } in files.read()? {
+        let own = image.contributions.iter().find(|object| linkage.is_some() && object.name == name);
+        let [text, constants, variables, bss] =
+            own.map_or(image.parts.map(|part| part.size), |object| object.sizes);
         let (data, all) = (constants + variables, text + constants + variables + bss);
         table += &format!("{text:7}\t{data:7}\t{bss:7}\t{all:7}\t{all:7x}\t{name}\n");
     }

@@ -57,7 +57,18 @@ impl Backend {
         let types = Type::ALL
             .into_iter()
             .filter(|&ty| ty != Type::I128 || self.target.machine.layout.int128.is_some());
-        let mut samples: Vec<Sample> = Vec::new();
+        let pointer = self.target.pointer;
+        let mut samples: Vec<Sample> = vec![
+            ("void *p = &global".into(), pointer, Box::new(|out, _, _| out.global(SymbolId::new(0), 0))),
+            (
+                "void *p = &local".into(),
+                pointer,
+                Box::new(|out, _, _| {
+                    let slot = out.add_slot(8, 1);
+                    out.local(slot, 0)
+                }),
+            ),
+        ];
         for ty in types.clone() {
             let mut add = |source: String, write: Write| samples.push((source, ty, write));
             add("x = y".into(), Box::new(|_, _, y| y));

@@ -275,7 +275,9 @@ impl<'a> Trial<'a> {
         match operator {
             Operator::Enter => expect_base(
                 self.rig,
-                frame - bytes - u64::from(convention.incoming_framed.saturating_sub(convention.incoming)),
+                frame.wrapping_sub(
+                    bytes + u64::from(convention.incoming_framed.saturating_sub(convention.incoming)),
+                ),
             ),
             Operator::Call => {
                 let pushed = if convention.operand_stack {
@@ -283,7 +285,7 @@ impl<'a> Trial<'a> {
                 } else {
                     convention.incoming.saturating_sub(convention.outgoing)
                 };
-                expect_base(self.rig, frame - u64::from(pushed))?;
+                expect_base(self.rig, frame.wrapping_sub(pushed.into()))?;
                 run_simple(self.rig, Operator::Return, placed.end as i64, target)?;
                 if self.rig.emulator.pc() == placed.end {
                     Ok(())
@@ -348,7 +350,7 @@ impl<'a> Trial<'a> {
         self.rig.restore(&before);
         stores.into_iter().for_each(|(address, size, value)| self.rig.write(address, size, value));
         if let (Place::Stack, Some(pointer)) = (place, machine.isa.stack_pointer) {
-            self.rig.emulator.set_register(pointer, self.rig.frame - u64::from(size));
+            self.rig.emulator.set_register(pointer, self.rig.frame.wrapping_sub(size.into()));
         }
         let expected = self.rig.snapshot();
         self.rig.restore(&after);

@@ -8,6 +8,7 @@
 //!
 //! Spilling cannot fail: with every accumulator written back, any legal tree has a cover.
 
+mod check;
 mod emit;
 mod frame;
 mod held;
@@ -43,6 +44,7 @@ pub fn place(body: &mut Body, emitter: &mut Emitter, searches: bool) -> Result<C
     if reach.is_all_within_reach() {
         homes.assign_slots(body, |variable| plan.touches_home[variable]);
     }
+    debug_assert_eq!(check::check(body, &homes, &plan, target), Ok(()));
     let mut temporaries = 0;
     loop {
         let frame = frame::Frame::new(body, &homes, target, temporaries)?;

@@ -93,7 +93,7 @@ pub fn plan(body: &Body, emitter: &mut Emitter, scene: &Scene, searches: bool) -
     Ok(plan)
 }
 
-fn tasks(body: &Body, block: Block) -> impl Iterator<Item = (Task<'_>, u32)> {
+pub fn tasks(body: &Body, block: Block) -> impl Iterator<Item = (Task<'_>, u32)> {
     let data = &body.blocks[block];
     data.statements
         .iter()
@@ -101,7 +101,7 @@ fn tasks(body: &Body, block: Block) -> impl Iterator<Item = (Task<'_>, u32)> {
         .chain([(Task::Exit(&data.exit), data.end)])
 }
 
-fn reads_of(body: &Body, task: Task) -> SmallVec<[Variable; 8]> {
+pub fn reads_of(body: &Body, task: Task) -> SmallVec<[Variable; 8]> {
     let mut reads = SmallVec::new();
     task.trees().into_iter().for_each(|tree| {
         body.for_each_read(tree, &mut |variable| {

@@ -65,6 +65,7 @@ pub fn assign(body: &mut Body, policy: &Policy) -> u64 {
             .updated_in
             .is_some_and(|(header, _)| on_top[header].is_some_and(|best| best.0 == variable));
         if !stays && !body.variables[variable].lifetime.0.iter().any(crosses) {
+            body.variables[variable].lifetime = Lifetime::default();
             cells[variable] = Some(Value { addend: bytes, ..policy.base });
             bytes += i64::from(body.variables[variable].size);
         }

@@ -8,6 +8,7 @@
 //! Invariant: generated code never reads below the stack pointer.
 
 pub mod cells;
+mod check;
 mod events;
 pub mod islands;
 mod layout;
@@ -274,6 +275,10 @@ impl Placer<'_, '_> {
                     self.entries[to].as_ref().filter(|_| self.body.blocks[to].predecessors.len() > 1)
                 {
                     let moves = shuffle::moves(&self.exits[from], wanted, self.is_live_in(to));
+                    debug_assert_eq!(
+                        check::check_edge(self.body, &self.exits[from], &moves, to, wanted),
+                        Ok(())
+                    );
                     self.layout = self.exits[from].clone();
                     moves.into_iter().try_for_each(|step| self.perform(step))?;
                     code.add_to_edge(from.index(), edge, std::mem::take(&mut self.items));

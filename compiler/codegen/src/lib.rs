@@ -43,7 +43,7 @@ const WARM: f32 = 3.0;
 /// In larger programs both bars rise.
 const RARE: f32 = 0.01;
 /// The larger a program is beside this many IR instructions, the more its extra bytes must earn.
-const ROOMY: f32 = 15_000.0;
+const ROOMY: f32 = 10_000.0;
 
 pub struct Backend {
     target: Target,
@@ -192,8 +192,8 @@ impl Backend {
 
         let mut labels = Labels { next: job.names.first_label() };
         let goal = |frequency: f32, in_loop: bool| {
-            let least = RARE * job.thrift * if in_loop { 1.0 } else { (job.thrift * job.thrift).min(12.0) };
-            let warm = WARM * job.thrift.clamp(1.0, 4.0).powi(5);
+            let least = RARE * job.thrift * if in_loop { 1.0 } else { (job.thrift * job.thrift).min(8.0) };
+            let warm = WARM * job.thrift.clamp(1.0, 5.0).powi(5);
             if job.calls * frequency >= warm && frequency >= least { Goal::Speed } else { Goal::Size }
         };
         if optimizes

@@ -1,20 +1,19 @@
 #include <stdint.h>
 
 #ifdef __SIZEOF_INT128__
+typedef unsigned __int128 whole;
+#define BITS 128
+#define HALF uint64_t
+#include "shift.h"
+
 unsigned __int128 __ashlti3(unsigned __int128 value, int count)
 {
-    uint64_t low = value, high = value >> 64;
-    if (count & 64)
-        return (unsigned __int128)(low << (count & 63)) << 64;
-    return (unsigned __int128)(high << count | low >> 1 >> (63 - count)) << 64 | low << count;
+    return shift_left(value, count);
 }
 
 unsigned __int128 __lshrti3(unsigned __int128 value, int count)
 {
-    uint64_t low = value, high = value >> 64;
-    if (count & 64)
-        return high >> (count & 63);
-    return (unsigned __int128)(high >> count) << 64 | (low >> count | high << 1 << (63 - count));
+    return shift_right(value, count);
 }
 
 __int128 __ashrti3(__int128 value, int count)

@@ -1,29 +1,17 @@
 #include <stdint.h>
 
+typedef uint16_t whole;
+#define BITS 16
+#include "shift.h"
+
 uint16_t __ashlhi3(uint16_t value, int count)
 {
-    if (count & 8)
-        value <<= 8;
-    if (count & 4)
-        value <<= 4;
-    if (count & 2)
-        value <<= 2;
-    if (count & 1)
-        value <<= 1;
-    return value;
+    return shift_left(value, count);
 }
 
 uint16_t __lshrhi3(uint16_t value, int count)
 {
-    if (count & 8)
-        value >>= 8;
-    if (count & 4)
-        value >>= 4;
-    if (count & 2)
-        value >>= 2;
-    if (count & 1)
-        value >>= 1;
-    return value;
+    return shift_right(value, count);
 }
 
 int16_t __ashrhi3(int16_t value, int count)

@@ -1,33 +1,17 @@
 #include <stdint.h>
 
+typedef uint32_t whole;
+#define BITS 32
+#include "shift.h"
+
 uint32_t __ashlsi3(uint32_t value, int count)
 {
-    if (count & 16)
-        value <<= 16;
-    if (count & 8)
-        value <<= 8;
-    if (count & 4)
-        value <<= 4;
-    if (count & 2)
-        value <<= 2;
-    if (count & 1)
-        value <<= 1;
-    return value;
+    return shift_left(value, count);
 }
 
 uint32_t __lshrsi3(uint32_t value, int count)
 {
-    if (count & 16)
-        value >>= 16;
-    if (count & 8)
-        value >>= 8;
-    if (count & 4)
-        value >>= 4;
-    if (count & 2)
-        value >>= 2;
-    if (count & 1)
-        value >>= 1;
-    return value;
+    return shift_right(value, count);
 }
 
 int32_t __ashrsi3(int32_t value, int count)

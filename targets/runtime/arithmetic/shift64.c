@@ -1,19 +1,18 @@
 #include <stdint.h>
 
+typedef uint64_t whole;
+#define BITS 64
+#define HALF uint32_t
+#include "shift.h"
+
 uint64_t __ashldi3(uint64_t value, int count)
 {
-    uint32_t low = value, high = value >> 32;
-    if (count & 32)
-        return (uint64_t)(low << (count & 31)) << 32;
-    return (uint64_t)(high << count | low >> 1 >> (31 - count)) << 32 | low << count;
+    return shift_left(value, count);
 }
 
 uint64_t __lshrdi3(uint64_t value, int count)
 {
-    uint32_t low = value, high = value >> 32;
-    if (count & 32)
-        return high >> (count & 31);
-    return (uint64_t)(high >> count) << 32 | (low >> count | high << 1 << (31 - count));
+    return shift_right(value, count);
 }
 
 int64_t __ashrdi3(int64_t value, int count)

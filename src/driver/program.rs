@@ -60,8 +60,13 @@ impl<'a> Gathering<'a> {
         [prefix, &symbol.name].concat()
     }
 
-    pub fn add_module(&mut self, (module, manner): Carried) -> Result<()> {
+    pub fn add_module(&mut self, (mut module, manner): Carried) -> Result<()> {
         self.manner = self.manner.joined(manner);
+        tilecc_opt::distrust_definitions(&mut module);
+        self.join(module)
+    }
+
+    fn join(&mut self, module: Module) -> Result<()> {
         let inline =
             module.functions().flat_map(|(_, function)| function.values.values()).filter_map(|value| {
                 match &value.inst {
@@ -117,6 +122,15 @@ impl<'a> Gathering<'a> {
         (defined, wanted)
     }
 
+    /// Library functions that the optimizer may want to call, and that nothing else defines.
+    fn stand_ins(&self, defined: &FxHashSet<String>) -> Vec<String> {
+        let prefix = self.compiler.machine.assembly.symbol_prefix;
+        let names =
+            self.linker.program().symbols.values().flat_map(|symbol| tilecc_opt::stand_ins(&symbol.name));
+        let spelled = names.map(|name| [prefix, name].concat());
+        spelled.filter(|name| !defined.contains(name) && !self.index.contains_key(name)).collect()
+    }
+
     /// Returns whether any member was wanted.
     fn take_members(&mut self, wanted: &[String]) -> Result<bool> {
         let members: Vec<Object> =
@@ -156,7 +170,7 @@ impl<'a> Gathering<'a> {
                     (symbol.definition, symbol.linkage) = (Definition::Elsewhere, Linkage::External);
                 }
             }
-            self.add_module((module, Manner::ANY))?;
+            self.join(module)?;
         }
         Ok(())
     }
@@ -169,7 +183,8 @@ impl<'a> Gathering<'a> {
                 continue;
             }
             let Some(library) = library else { break };
-            let mut parts = library.parts_for(wanted.iter().map(String::as_str));
+            let stand_ins = self.stand_ins(&defined);
+            let mut parts = library.parts_for(wanted.iter().chain(&stand_ins).map(String::as_str));
             parts.retain(|&part| seen.insert(part));
             if parts.is_empty() {
                 break;

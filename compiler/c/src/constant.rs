@@ -82,6 +82,7 @@ impl Evaluator<'_> {
                 }
                 _ => return None,
             },
+            ExprKind::IsConstant(_) => 0,
             ExprKind::Unary(op, inner) => fold::unary(op, ty, self.number(inner)?)?,
             ExprKind::Not(inner) => (!self.truth(inner)?).into(),
             ExprKind::And(left, right) => (self.truth(left)? && self.truth(right)?).into(),

@@ -174,6 +174,7 @@ impl Printer<'_> {
             Load(a) => ("load".into(), vec![a]),
             View(a) | Retype(a) => ("as".into(), vec![a]),
             Not(a) => ("!".into(), vec![a]),
+            IsConstant(a) => ("is constant".into(), vec![a]),
             Expect(a, truth) => (format!("expect {truth}"), vec![a]),
             VaArg(a, _) => ("va_arg".into(), vec![a]),
             And(a, b) => ("&&".into(), vec![a, b]),

@@ -89,6 +89,8 @@ pub enum ExprKind {
     Conditional(ExprId, ExprId, ExprId),
     /// A value that the programmer expects to be non-zero, or to be zero.
     Expect(ExprId, bool),
+    /// A call that asks the optimizer whether a value is constant. Where a constant is needed, it is 0.
+    IsConstant(ExprId),
     Comma(ExprId, ExprId),
     /// Evaluates the first once, for the second to use through `Shared`.
     Let(ExprId, ExprId),

@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 pub struct SymbolId(u32);
 entity_impl!(SymbolId, "symbol");
 
+/// A function that nothing defines. The optimizer replaces each call by whether its argument is a constant.
+pub const IS_CONSTANT: &str = "__is_constant";
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Module {
     /// The integer type that addresses have.

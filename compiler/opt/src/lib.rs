@@ -19,6 +19,8 @@ mod scalar;
 
 pub use options::{Level, Options, Report};
 
+pub use program::printing::{distrust_definitions, stand_ins};
+
 use context::{Context, Facts};
 use pipeline::Pipeline;
 use tilecc_ir::{Costs, Function, Module};

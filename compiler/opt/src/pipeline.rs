@@ -7,15 +7,15 @@ use crate::context::{Context, Facts};
 use crate::passes::{self, Id};
 use crate::program::globals::{Survey, infer_no_return};
 use crate::program::inline::Inliner;
-use crate::program::{Changed, arguments, bounds, formats, symbols};
+use crate::program::{Changed, arguments, bounds, builtins, formats, printing, symbols};
 use crate::runner::Runner;
 use crate::{Level, Options, Report};
 use rayon::prelude::*;
 use tilecc_ir::*;
 
 /// The names of the passes over the whole module.
-pub const MODULE_PASSES: [&str; 8] =
-    ["inline", "rmsymbols", "formats", "arguments", "globals", "noreturn", "effects", "bounds"];
+pub const MODULE_PASSES: [&str; 9] =
+    ["inline", "rmsymbols", "printing", "formats", "arguments", "globals", "noreturn", "effects", "bounds"];
 
 /// How often the module's passes are repeated while they find more.
 const MOST_ROUNDS: usize = 4;
@@ -47,8 +47,12 @@ impl<'a> Pipeline<'a> {
     }
 
     pub fn run(&mut self) {
+        if self.runner.options.level != Level::Zero && self.runner.options.roots.is_some() {
+            self.simplify_printing();
+        }
         self.remove_dead_symbols();
         if self.runner.options.level == Level::Zero {
+            self.settle_constants();
             let is_forced =
                 |symbol: &Symbol| symbol.attributes.inlining == Inlining::Always && symbol.is_defined();
             if self.module.symbols.values().any(is_forced) {
@@ -63,6 +67,7 @@ impl<'a> Pipeline<'a> {
         self.narrow_formats();
         self.across_functions(passes::EARLY);
         self.inline(passes::SCALAR, true);
+        self.settle_constants();
         self.across_functions(passes::SCALAR);
         self.inline(passes::SCALAR, false);
         self.across_functions(passes::SCALAR);
@@ -77,6 +82,7 @@ impl<'a> Pipeline<'a> {
         match name {
             "inline" => self.inline(&[], true),
             "rmsymbols" => self.remove_dead_symbols(),
+            "printing" => self.simplify_printing(),
             "formats" => self.narrow_formats(),
             "arguments" => _ = self.module_pass("arguments", |this| arguments::run(this.module)),
             "globals" => _ = self.simplify_globals(),
@@ -154,6 +160,25 @@ impl<'a> Pipeline<'a> {
 
     fn remove_dead_symbols(&mut self) {
         self.module_pass("rmsymbols", |this| symbols::remove_dead(this.module));
+    }
+
+    fn simplify_printing(&mut self) {
+        self.module_pass("printing", |this| {
+            let rewrites = printing::find(&this.context());
+            printing::apply(this.module, rewrites)
+        });
+    }
+
+    /// This is no pass, as it cannot be left out.
+    fn settle_constants(&mut self) {
+        if self.module.find(IS_CONSTANT).is_some() {
+            self.for_all(|runner, function, context, text| {
+                if builtins::settle_constants(function, context) {
+                    crate::edit::tidy(function);
+                    runner.sequence(passes::EARLY, function, context, text);
+                }
+            });
+        }
     }
 
     fn narrow_formats(&mut self) {

@@ -26,10 +26,12 @@ static void put_number(struct text *text, long value, int width, char padding)
     do
         *--at = '0' + rest % 10;
     while (rest /= 10);
-    while (padding && end - at + (value < 0) < width)
-        *--at = padding;
-    if (value < 0)
+    if (value < 0 && padding == '0')
+        put(text, "-", 1), width--;
+    else if (value < 0)
         *--at = '-';
+    for (; padding && width > end - at; width--)
+        put(text, &padding, 1);
     put(text, at, end - at);
 }
 
@@ -60,6 +62,7 @@ static const char *expansion(char letter, const struct tm *time)
     case 'R': return "%H:%M";
     case 'T': case 'X': return "%H:%M:%S";
     case 'p': return time->tm_hour < 12 ? "AM" : "PM";
+    case 'P': return time->tm_hour < 12 ? "am" : "pm";
     case 'n': return "\n";
     case 't': return "\t";
     case 'z': return "+0000";
@@ -83,6 +86,7 @@ static int number(char letter, const struct tm *time, long *value)
     case 'j': *value = time->tm_yday + 1; return 3;
     case 'm': *value = time->tm_mon + 1; return 2;
     case 'M': *value = time->tm_min; return 2;
+    case 's': { struct tm copy = *time; *value = mktime(&copy); return 1; }
     case 'S': *value = time->tm_sec; return 2;
     case 'u': *value = (time->tm_wday + 6) % 7 + 1; return 1;
     case 'U': *value = (time->tm_yday + 7 - time->tm_wday) / 7; return 2;
@@ -100,14 +104,21 @@ static void expand(struct text *text, const char *format, const struct tm *time)
             put(text, format, 1);
             continue;
         }
-        char modifier = strchr("EO-", format[1]) && format[2] ? *++format : 0, letter = *++format;
+        const char *start = format;
+        char flag = strchr("-_0", format[1]) && format[2] ? *++format : 0;
+        int wanted = 0;
+        while (format[1] >= '0' && format[1] <= '9' && format[2] && wanted < 1000)
+            wanted = wanted * 10 + *++format - '0';
+        format += strchr("EO", format[1]) && format[2];
+        char letter = *++format;
+        char padding = flag == '-' ? 0 : flag == '_' || (!flag && strchr("ekl", letter)) ? ' ' : '0';
         const char *longer = expansion(letter, time);
         long value;
         int width = number(letter, time, &value);
         if (longer)
             expand(text, longer, time);
         else if (width)
-            put_number(text, value, width, modifier == '-' ? 0 : strchr("ekl", letter) ? ' ' : '0');
+            put_number(text, value, wanted ? wanted : width, padding);
         else if (strchr("aA", letter))
             put(text, (unsigned)time->tm_wday < 7 ? days[time->tm_wday] : "?",
                 letter == 'A' ? 9 : 3);
@@ -115,7 +126,7 @@ static void expand(struct text *text, const char *format, const struct tm *time)
             put(text, (unsigned)time->tm_mon < 12 ? months[time->tm_mon] : "?",
                 letter == 'B' ? 9 : 3);
         else
-            put(text, format - 1, letter == '%' ? 1 : 2);
+            put(text, start, letter == '%' ? 1 : format + 1 - start);
     }
 }
 

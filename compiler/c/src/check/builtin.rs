@@ -87,11 +87,7 @@ impl Checker<'_> {
             ("expect", &[value, expected]) | ("expect_with_probability", &[value, expected, _]) => {
                 self.expect(value, expected)
             }
-            ("constant_p", &[value]) => {
-                let is_constant = self.evaluator(self.options.optimize).number(value).is_some()
-                    || self.string_bytes(value).is_some();
-                self.int(is_constant.into(), position)
-            }
+            ("constant_p", &[value]) => self.is_constant(value, position),
             ("unreachable", []) => self.node(ExprKind::Unreachable, Type::VOID, position),
             ("trap", []) => self.call_library("abort", &mut [], position),
             ("assume_aligned", &[pointer, _, ..]) => {

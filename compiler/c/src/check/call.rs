@@ -7,7 +7,6 @@ use crate::source::Position;
 use crate::tree::{ExprId, ExprKind, Global, GlobalId};
 use crate::types::{Kind, Prototype, Type};
 use crate::warning::Warning;
-use tilecc_ir::{Condition, UnaryOp};
 
 impl Checker<'_> {
     pub fn call(&mut self, callee: ExprId, arguments: &mut [ExprId], position: Position) -> ExprId {
@@ -43,15 +42,9 @@ impl Checker<'_> {
             };
         }
         if let (Some(global), &mut [number]) = (named, &mut *arguments)
-            && self.is_library_absolute(global, number, result)
+            && let Some(cheaper) = self.shortcut(global, number, result)
         {
-            return self.share(number, |checker, number| {
-                let (is_negative, negated) = (
-                    checker.compare_with(Condition::SLt, number, 0),
-                    checker.make_unary(UnaryOp::Neg, number),
-                );
-                checker.make_conditional(is_negative, negated, number)
-            });
+            return cheaper;
         }
         let attributes = named.map(|global| &self.unit.globals[global].attributes);
         let returns_twice = attributes.is_some_and(|attributes| attributes.has(Flag::ReturnsTwice));
@@ -61,15 +54,6 @@ impl Checker<'_> {
         let list = self.list(arguments);
         let call = self.node(ExprKind::Call(callee, list), result, position);
         if returns_twice { self.restoring_side_stack(call) } else { call }
-    }
-
-    /// Whether a call is of `abs` or its kin, which GCC computes in place at every level.
-    fn is_library_absolute(&self, callee: GlobalId, argument: ExprId, result: Type) -> bool {
-        let Global { name, external, .. } = self.unit.globals[callee];
-        let is_standard = external && self.ty(argument) == result && self.unit.types.is_signed(result);
-        is_standard
-            && self.options.library_builtins
-            && matches!(self.names.bytes(name), b"abs" | b"labs" | b"llabs")
     }
 
     fn promote_argument(&mut self, argument: ExprId) -> ExprId {

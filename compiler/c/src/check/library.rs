@@ -58,6 +58,7 @@ const FUNCTIONS: &[(&str, &str)] = &[
     ("cdddd", "__muldc3 __divdc3"),
     ("xffff", "__mulsc3 __divsc3"),
     ("ip", "setjmp"),
+    ("i.", tilecc_ir::IS_CONSTANT),
     ("vpi", "longjmp"),
 ];
 

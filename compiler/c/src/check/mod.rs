@@ -20,6 +20,7 @@ mod numeric;
 mod operator;
 mod parts;
 mod scope;
+mod shortcuts;
 mod statement;
 mod tag;
 

@@ -66,7 +66,7 @@ impl Body<'_, '_> {
             ExprKind::Conditional(test, then, otherwise) => {
                 self.choose(test, |body, is_true| body.value(if is_true { then } else { otherwise }))
             }
-            ExprKind::Expect(inner, _) => self.value(inner),
+            ExprKind::Expect(inner, _) | ExprKind::IsConstant(inner) => self.value(inner),
             ExprKind::Comma(first, second) => {
                 self.effect(first);
                 self.value(second)

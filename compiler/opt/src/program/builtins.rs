@@ -24,13 +24,33 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
     if own.is_some_and(|own| ["memcpy", "memset"].contains(&own.name.as_str())) {
         return false;
     }
+    replace_calls(function, |builder, value| expand(builder, context, value))
+}
+
+/// Answers the questions of `IS_CONSTANT` that are still open.
+pub fn settle_constants(function: &mut Function, context: &Context) -> bool {
+    replace_calls(function, |builder, value| {
+        let is_constant = constant_query(builder, context, value)?;
+        let ty = builder.ty(value);
+        Some(builder.constant(ty, is_constant.into()))
+    })
+}
+
+/// If the value is a call of `IS_CONSTANT`, the answer so far.
+fn constant_query(function: &Function, context: &Context, value: Value) -> Option<bool> {
+    let Inst::Call(call) = &function[value] else { return None };
+    context.callee(function, call).filter(|callee| callee.name == IS_CONSTANT)?;
+    Some(function.as_constant(*call.arguments.first()?).is_some())
+}
+
+fn replace_calls(function: &mut Function, expand: impl Fn(&mut Builder, Value) -> Option<Value>) -> bool {
     let mut changed = false;
     rewrite_blocks(function, |builder, value| {
         if !matches!(builder[value], Inst::Call(_)) {
             return true;
         }
         resolve_operands(builder, value);
-        let Some(result) = expand(builder, context, value) else { return true };
+        let Some(result) = expand(builder, value) else { return true };
         builder.replace(value, result);
         changed = true;
         false
@@ -40,6 +60,10 @@ pub fn run(function: &mut Function, context: &Context) -> bool {
 
 /// Appends what takes the place of a call, and returns the result.
 fn expand(builder: &mut Builder, context: &Context, value: Value) -> Option<Value> {
+    if constant_query(builder, context, value) == Some(true) {
+        let ty = builder.ty(value);
+        return Some(builder.constant(ty, 1));
+    }
     let Inst::Call(call) = &builder[value] else { return None };
     let callee = context.callee(builder, call).filter(|callee| !callee.attributes.no_builtin)?;
     let (pointer, ty) = (builder.pointer, builder.values[value].ty.filter(|ty| !ty.is_float())?);

@@ -7,6 +7,7 @@ pub mod calls;
 pub mod formats;
 pub mod globals;
 pub mod inline;
+pub mod printing;
 pub mod symbols;
 
 use tilecc_ir::*;

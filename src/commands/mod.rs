@@ -7,6 +7,7 @@ pub mod disassemble;
 mod inspect;
 pub mod m4;
 pub mod md;
+mod minipython;
 mod optimize;
 pub mod run;
 
@@ -30,6 +31,8 @@ enum Command {
     Cpp(Words),
     /// Compile a C file to assembly
     Rcc(Words),
+    /// Check or compile a Mini-Python program
+    Minipython(Words),
     /// Run the optimizer, or some of its passes, on IR as text
     Opt(optimize::Arguments),
     /// Link objects and archives
@@ -72,6 +75,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Cpp(line) => driver::main(Role::Cpp, line.words),
         Command::Rcc(line) => driver::main(Role::Rcc, line.words),
         Command::Ld(line) => driver::main(Role::Ld, line.words),
+        Command::Minipython(line) => minipython::main(line.words),
         Command::Opt(arguments) => optimize::main(&arguments),
         Command::Run(arguments) => run::main(&arguments),
         Command::As(arguments) => assemble::main(&arguments),

@@ -182,6 +182,7 @@ impl Reader<'_> {
                 "c" | "c-header" => Some(Language::C),
                 "cpp-output" => Some(Language::PreprocessedC),
                 "assembler-with-cpp" => Some(Language::MacroAssembly),
+                "python" => Some(Language::Python),
                 "assembler" => Some(Language::Assembly),
                 "none" => None,
                 _ => return Err(Failure::Usage(format!("the language `{name}` is not compiled"))),

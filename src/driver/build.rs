@@ -86,7 +86,9 @@ impl Compiler<'_> {
         let (settings, mut bytes) = (self.settings, read(path)?);
         let shown = if path == Path::new("-") { Path::new("<stdin>") } else { path };
         let mut module = None;
-        if language != Language::Assembly {
+        if language == Language::Python {
+            module = Some(self.lower_python(shown, &bytes, log)?);
+        } else if language != Language::Assembly {
             let source = self.source(shown, language);
             let tokens = source.preprocess(std::mem::take(&mut bytes));
             let is_c = language != Language::MacroAssembly;

@@ -93,7 +93,7 @@ impl Compiler<'_> {
         let mut layout = self.machine.layout_for(self.settings.environment);
         layout.char_is_signed = self.settings.char_is_signed.unwrap_or(layout.char_is_signed);
         let language = match language {
-            Language::C => tilecc_c::Language::C,
+            Language::C | Language::Python => tilecc_c::Language::C,
             Language::PreprocessedC => tilecc_c::Language::Preprocessed,
             Language::MacroAssembly | Language::Assembly => tilecc_c::Language::Assembly,
         };
@@ -112,17 +112,22 @@ impl Compiler<'_> {
         let (module, diagnostics) = tree.lower();
         log.take(diagnostics)?;
         let module = module.ok_or_else(Vec::new)?;
-        if settings.dumps("ir") {
+        self.dump_ir(&module, log);
+        Ok(module)
+    }
+
+    pub fn dump_ir(&self, module: &Module, log: &mut Log) {
+        let only = self.settings.optimizer.dump_function.as_deref();
+        if self.settings.dumps("ir") {
             let named = |name| module.functions().find(|(id, _)| module.symbols[*id].name == name);
             log.dumps += &match only.map(|name| (name, named(name))) {
                 None => module.to_string(),
                 Some((name, Some((_, function)))) => {
-                    format!("function @{name}{}\n", FunctionText(&module, function))
+                    format!("function @{name}{}\n", FunctionText(module, function))
                 }
                 Some((_, None)) => String::new(),
             };
         }
-        Ok(module)
     }
 
     /// Optimizes a module and generates its code. A whole program has `roots`.

@@ -11,6 +11,7 @@ mod compile;
 mod library;
 mod link;
 mod program;
+mod python;
 mod rule;
 mod settings;
 mod stages;

@@ -25,6 +25,7 @@ pub enum Language {
     /// Assembly that goes through the C preprocessor first.
     MacroAssembly,
     Assembly,
+    Python,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -156,9 +157,7 @@ impl Input {
             Some("cpp" | "cc" | "cxx" | "c++" | "C" | "ii") => {
                 return Err(Failure::input(format!("{}: C++ is not compiled yet", path.display())));
             }
-            Some("py") => {
-                return Err(Failure::input(format!("{}: Python is not compiled yet", path.display())));
-            }
+            Some("py") => Language::Python,
             _ => return Ok(Input::Binary(path)),
         };
         Ok(Input::Source(path, language))

@@ -61,7 +61,7 @@ pub fn commands(settings: &Settings, machine: &Machine) -> String {
             ),
             _ => {}
         }
-        if let Language::C | Language::PreprocessedC = language {
+        if let Language::C | Language::PreprocessedC | Language::Python = language {
             let ir = Vec::from_iter(
                 (settings.keeps_ir() && settings.goal > Goal::Assembly).then(|| "--ir".into()),
             );

@@ -3,76 +3,83 @@
 #include "general.h"
 
 #if HAS_FAST_PATHS
-/* The sum is formed on the larger operand's own bits, with 30 more below them. So unless the
- * exponent changes, one addition and one rounding finish it. */
+/* The smaller significand is added to the larger operand's fraction, which gets 30 more bits below
+ * it. So unless the exponent changes, one addition and one rounding finish it. */
 #define EXTRA 30
 #define BINADE (UINT64_C(1) << (FRACTION + EXTRA))
 
-/* What aligns the smaller significand. The index is the difference of the operands' top 9 bits, so
- * it is 256 more when their signs differ. From 32 places on, it changes nothing. */
+/* What aligns the smaller significand. The index is the second operand's top 9 bits less the first's,
+ * less 1, so it is 256 more when their signs differ. From 32 places on, it changes nothing. */
 #define FACTOR(distance) (UINT64_C(1) << ((distance) < EXTRA ? EXTRA - (distance) : 0))
-#define ROW4(sign, d) sign FACTOR(d), sign FACTOR(d + 1), sign FACTOR(d + 2), sign FACTOR(d + 3)
-#define ROW16(sign, d) ROW4(sign, d), ROW4(sign, d + 4), ROW4(sign, d + 8), ROW4(sign, d + 12)
-static const uint64_t factors[384] = {ROW16(+, 0), ROW16(+, 16), [256] = ROW16(-, 0), ROW16(-, 16)};
-
-INLINE float rounded(uint64_t sum)
-{
-    return float_from(((sum >> EXTRA & 1) + sum + ((1 << (EXTRA - 1)) - 1)) >> EXTRA);
-}
+#define ROW4(sign, d, step) sign FACTOR(d), sign FACTOR(d step 1), sign FACTOR(d step 2), sign FACTOR(d step 3)
+#define ROW8(sign, d, step) ROW4(sign, d, step), ROW4(sign, d step 4, step)
+#define ROW16(sign, d, step) ROW8(sign, d, step), ROW8(sign, d step 8, step)
+#define ROW32(sign, d, step) ROW16(sign, d, step), ROW16(sign, d step 16, step)
+static const uint64_t factors[512] = {
+    ROW32(+, 1, +), [224] = ROW32(-, 31, -), ROW32(-, 1, +), [480] = ROW32(+, 31, -),
+};
 
 /* A difference that lost more than one leading bit, or changed sign. It is exact. */
-static float cancelled(uint64_t sum, uint64_t base)
+static float cancelled(uint64_t fraction, uint64_t top)
 {
-    uint64_t significand = sum - base + BINADE;
+    uint64_t significand = fraction + BINADE;
     if (!significand)
         return float_from(0);
     if (significand >> 63) {
         significand = -significand;
-        base ^= (uint64_t)SIGN << EXTRA;
+        top ^= SIGN;
     }
     significand >>= EXTRA - 1;
     uint64_t length = bit_length32(significand);
-    return float_from((base >> EXTRA) + (length - 26) * UNIT + (significand << 24 >> length));
+    return float_from(top + (length - 26) * UNIT + (significand << 24 >> length));
 }
 
-INLINE float add_ordered(uint64_t large, uint64_t small, uint64_t factor)
+INLINE float rounded(uint64_t fraction, uint64_t top)
 {
-    uint64_t sum = factor * ((small & (UNIT - 1)) | UNIT) + (large << EXTRA);
-    if (LIKELY(sum >> (FRACTION + EXTRA) == large >> FRACTION))
-        return rounded(sum);
-    uint64_t base = (large & ~(uint64_t)(UNIT - 1)) << EXTRA;
-    if (base + BINADE - 1 < sum && sum < base + 3 * BINADE)
-        return rounded((sum + base + BINADE) / 2);
-    if (base - sum <= BINADE / 2)
-        return rounded(2 * sum - base);
-    return cancelled(sum, base);
+    return float_from((((fraction >> EXTRA & 1) + fraction + ((1 << (EXTRA - 1)) - 1)) >> EXTRA) + top);
 }
 
-INLINE float add(uint64_t a, uint64_t b)
+/* `flip` changes the sign of the larger operand. */
+INLINE float add_ordered(uint64_t large, uint64_t small, uint64_t factor, uint64_t flip)
+{
+#define TOP ((large & ~(uint64_t)(UNIT - 1)) + flip)
+    uint64_t fraction = factor * ((small & (UNIT - 1)) | UNIT) + ((large & (UNIT - 1)) << EXTRA);
+    if (LIKELY(fraction < BINADE))
+        return rounded(fraction, TOP);
+    if (LIKELY(fraction < 3 * BINADE))
+        return rounded((fraction + BINADE) / 2, TOP);
+    if (fraction >= -(BINADE / 2))
+        return rounded(2 * fraction, TOP);
+    return cancelled(fraction, TOP);
+}
+
+/* `flip` changes the sign of `b`. */
+INLINE float add(uint64_t a, uint64_t b, uint32_t flip)
 {
     /* Both exponents from -63 to 64. */
     if (UNLIKELY(!((a + 0x20000000) & (b + 0x20000000) & 0x40000000))) {
         if (!(b & (SIGN - 1)) && (a & (SIGN - 1)) - 1 < INFINITE)
             return float_from(a);
         if (!(a & (SIGN - 1)) && (b & (SIGN - 1)) <= INFINITE)
-            return float_from(b == SIGN ? a : b);
-        return general_add(a, b);
+            return float_from((b ^ flip) == SIGN ? a : b ^ flip);
+        return general_add(a, b ^ flip);
     }
-    uint64_t distance = (a >> FRACTION) - (b >> FRACTION);
-    if (distance & 128)
-        return add_ordered(b, a, factors[-distance & 511]);
-    return add_ordered(a, b, factors[distance & 511]);
+    uint64_t offset = ((((a | (UNIT - 1)) ^ ~(uint64_t)flip) + b) >> (FRACTION - 3)) & 511 * 8;
+#define FACTOR_AT(offset) (*(const uint64_t *)((const char *)factors + (offset)))
+    if (offset & 128 * 8)
+        return add_ordered(a, b, FACTOR_AT(offset), 0);
+    return add_ordered(b, a, FACTOR_AT(offset), flip);
 }
 #else
-#define add general_add
+#define add(a, b, flip) general_add(a, (b) ^ (flip))
 #endif
 
 float __addsf3(float a, float b)
 {
-    return add(float_bits(a), float_bits(b));
+    return add(float_bits(a), float_bits(b), 0);
 }
 
 float __subsf3(float a, float b)
 {
-    return add(float_bits(a), float_bits(b) ^ SIGN);
+    return add(float_bits(a), float_bits(b), SIGN);
 }

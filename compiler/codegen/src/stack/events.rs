@@ -51,7 +51,12 @@ impl Emitter<'_> {
             }
             NodeKind::Binary(operator, x, y) => {
                 let mut sides = [self.stack_tile(body, x, leaders), self.stack_tile(body, y, leaders)];
-                if operator.mirrored() == Some(operator) && sides[1].1 < sides[0].1 {
+                // Of two sides with one leader, the bare variable stays in place for the other to copy.
+                let rank = |side: usize, tree| (sides[side].1, body.as_variable(tree).is_none());
+                if operator.mirrored() == Some(operator)
+                    && sides[1].1 != usize::MAX
+                    && rank(1, y) < rank(0, x)
+                {
                     sides.swap(0, 1);
                 }
                 // A store pushes its value first.

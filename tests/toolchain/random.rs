@@ -13,6 +13,21 @@ use tilecc_machine::Machine;
 
 const HEADERS: &str = "/usr/include/csmith";
 
+/// Each program gets some of these. What is left out gives more weight to the rest, and without
+/// `volatile` the optimizer has more to do.
+const VARIATIONS: [&str; 10] = [
+    "--no-volatiles",
+    "--no-pointers",
+    "--no-structs",
+    "--no-bitfields",
+    "--no-jumps",
+    "--no-longlong",
+    "--no-arrays",
+    "--no-consts",
+    "--no-divs",
+    "--inline-function",
+];
+
 /// Prints the checksum without `printf`, whose `%X` does not suit a 16-bit `int`.
 const PRELUDE: &str = r#"#include <stdio.h>
 static void show(unsigned long sum)
@@ -33,9 +48,10 @@ fn generate(machine: &Machine, seed: u64, folder: &Path) -> Vec<u8> {
     .unwrap();
     let mut csmith = Command::new("csmith");
     csmith.args(["--no-argc", "--seed", &seed.to_string()]).current_dir(folder);
-    if layout.pointer.size == 2 {
-        csmith.args(["--max-funcs", "3", "--max-block-depth", "3", "--max-array-dim", "2"]);
-    }
+    let mut random = fastrand::Rng::with_seed(seed);
+    let functions = if seed.is_multiple_of(16) && layout.pointer.size > 2 { 8 } else { random.u8(1..=3) };
+    csmith.args(["--max-funcs", &functions.to_string(), "--max-block-depth", "3", "--max-array-dim", "2"]);
+    csmith.args(VARIATIONS.iter().filter(|_| random.u8(..3) == 0));
     [PRELUDE.as_bytes(), &csmith.output().expect("Debian's csmith and libcsmith-dev are installed").stdout]
         .concat()
 }
@@ -77,7 +93,7 @@ fn compare(machine: &Machine, seed: u64) -> Result<bool, String> {
     let source = folder.path().join("random.c");
     fs::write(&source, generate(machine, seed, folder.path())).unwrap();
     let Some(expected) = expected_output(machine, &source) else { return Ok(false) };
-    for level in ["-O0", "-O2", "-Os"] {
+    for level in ["-O0", "-O2", "-O3", "-Os"] {
         let problem = match suite::build_and_run(
             &tilecc,
             &source,
@@ -98,7 +114,7 @@ fn compare(machine: &Machine, seed: u64) -> Result<bool, String> {
 
 #[test]
 fn random_programs_agree_with_their_oracle() {
-    let seeds = env::var("CSMITH_SEEDS").unwrap_or("1..9".into());
+    let seeds = env::var("CSMITH_SEEDS").unwrap_or("1..21".into());
     let [first, end] =
         <[&str; 2]>::from(seeds.split_once("..").unwrap()).map(|seed| seed.parse::<u64>().unwrap());
     let mut failures = String::new();

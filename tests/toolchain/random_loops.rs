@@ -26,7 +26,7 @@ const COUNTERS: [(&str, &[&str]); 7] = [
 const KERNELS: usize = 8;
 
 struct Writer {
-    seed: u64,
+    random: fastrand::Rng,
     text: String,
     /// Expressions between -5 and 30 that are in scope.
     indexes: Vec<String>,
@@ -34,8 +34,7 @@ struct Writer {
 
 impl Writer {
     fn below(&mut self, count: usize) -> usize {
-        self.seed = self.seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (self.seed >> 33) as usize % count
+        self.random.usize(..count)
     }
 
     fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
@@ -149,7 +148,7 @@ impl Writer {
 
 fn program(seed: u64) -> String {
     let mut writer =
-        Writer { seed: seed.wrapping_mul(0x9e37_79b9_7f4a_7c15), text: PRELUDE.into(), indexes: Vec::new() };
+        Writer { random: fastrand::Rng::with_seed(seed), text: PRELUDE.into(), indexes: Vec::new() };
     let mut calls = String::new();
     for kernel in 0..KERNELS {
         let (p, q, inlining) =

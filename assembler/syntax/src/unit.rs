@@ -96,7 +96,7 @@ pub enum Item {
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Instruction {
     pub operation: OperationId,
     /// One for each hole in the operation's syntax. A register is its number in the hole's class, and

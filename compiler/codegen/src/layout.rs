@@ -4,11 +4,11 @@
 //! along the most valuable edges first; the chains keep the order of the source, with the rare ones last.
 
 use crate::code::{Code, CodeBlock, CodeExit, Emitter, TARGET};
-use crate::peephole;
 use crate::stack::islands::{self, Stretch};
 use crate::target::Result;
 use crate::trees::{Exit, Statements};
 use crate::unit::Names;
+use crate::{endings, peephole};
 use tilecc_ir::{Block, EntityRef};
 use tilecc_machine::grammar::{Nonterminal, Operator};
 use tilecc_machine::isa::{Isa, Piece};
@@ -84,6 +84,13 @@ pub fn table_exit(table: Value, targets: &[Block], data: &Statements) -> CodeExi
 
 pub fn lay_out(mut code: Code, emitter: &mut Emitter, optimizes: bool) -> Result<Listing> {
     thread_jumps(&mut code);
+    let mut any_jump = Vec::new();
+    jump(emitter, TARGET, &mut any_jump)?;
+    let isa = &emitter.target.machine.isa;
+    if optimizes && endings::is_harmless(&any_jump, isa) {
+        endings::share(&mut code, isa);
+        thread_jumps(&mut code);
+    }
     let mut order = order(&code, emitter);
     if optimizes && duplicate_tails(&mut code, &order, emitter) {
         order = self::order(&code, emitter);
@@ -142,11 +149,6 @@ pub fn lay_out(mut code: Code, emitter: &mut Emitter, optimizes: bool) -> Result
             }
         };
         if let Some(to) = falls_to.filter(|&to| Some(to) != next) {
-            let jump = if emitter.target.convention.operand_stack {
-                crate::stack::jump
-            } else {
-                crate::registers::jump
-            };
             jump(emitter, label(to), &mut block.items)?;
         }
         let (items, branch) = (std::mem::take(&mut block.items), branch.filter(|_| !block.for_size));
@@ -161,6 +163,13 @@ pub fn lay_out(mut code: Code, emitter: &mut Emitter, optimizes: bool) -> Result
     }
     let items = stretches.into_iter().flat_map(|stretch| stretch.items);
     Ok(Listing { items: peephole::rewrite(items, emitter.selector.grammar.peepholes), tables, cells: None })
+}
+
+fn jump(emitter: &mut Emitter, label: Value, items: &mut Vec<Item>) -> Result<()> {
+    match emitter.target.convention.operand_stack {
+        true => crate::stack::jump(emitter, label, items),
+        false => crate::registers::jump(emitter, label, items),
+    }
 }
 
 /// Puts a copy of a short block in place of each frequent jump to it, and says whether there was one.

@@ -6,11 +6,13 @@
 
 mod code;
 mod costs;
+mod endings;
 mod gaps;
 mod heat;
 mod layout;
 mod legalize;
 mod peephole;
+mod private;
 mod registers;
 mod review;
 mod select;
@@ -35,7 +37,7 @@ use unit::Names;
 pub const DUMPS: [&str; 3] = ["legal", "trees", "cover"];
 
 /// The optimizations that `Options::disabled` can name.
-pub const PASSES: [&str; 4] = ["cleanup", "cells", "search", "tails"];
+pub const PASSES: [&str; 5] = ["cleanup", "cells", "private", "search", "tails"];
 
 /// A block that is expected to run less often than this in the whole program is compiled for size.
 const WARM: f32 = 3.0;
@@ -77,6 +79,7 @@ struct Job<'a> {
     program: &'a Program<'a>,
     names: &'a Names,
     options: &'a Options,
+    id: SymbolId,
     symbol: &'a Symbol,
     /// How often it is called; 0 to compile it all for size.
     calls: f32,
@@ -122,6 +125,11 @@ impl Backend {
             && options.runs("cells")
             && self.global_access(self.target.word) < self.variable(self.target.word);
         let thrift = (size as f32 / ROOMY).clamp(0.2, 8.0);
+        let is_private = match options.runs("private") && !self.target.convention.private_arguments.is_empty()
+        {
+            true => private::find(&module),
+            false => Default::default(),
+        };
         let mut functions = Vec::new();
         for (id, symbol) in module.symbols.iter_mut().filter(|entry| entry.1.linkage != Linkage::InlineOnly) {
             if let Definition::Function(function) = &mut symbol.definition {
@@ -131,12 +139,13 @@ impl Backend {
                 ));
             }
         }
-        let program = Program { module: &module, helpers };
+        let program = Program { module: &module, helpers, is_private };
         let compile = |(id, function): (SymbolId, Function)| {
             let job = Job {
                 program: &program,
                 names: &names,
                 options,
+                id,
                 symbol: &module.symbols[id],
                 calls: heat.calls[id],
                 is_reentered: heat.is_reentered[id],
@@ -202,13 +211,7 @@ impl Backend {
         {
             trees::return_early(&mut function);
         }
-        let mut body = trees::build(
-            &mut function,
-            self.target,
-            &mut labels,
-            |symbol| heat::is_cold(module, symbol),
-            goal,
-        )?;
+        let mut body = trees::build(&mut function, self.target, &mut labels, job.program, job.id, goal)?;
         body.is_interrupt = job.symbol.attributes.interrupt;
         let mut cells = None;
         if job.has_cells && optimizes && job.calls > 0.0 {

@@ -1,7 +1,7 @@
 //! What every stage of the back end knows about the machine and the program.
 
 use rustc_hash::FxHashMap;
-use tilecc_ir::{Module, Passing, Signature, SymbolId, Type};
+use tilecc_ir::{Module, Passing, SecondaryMap, Signature, SymbolId, Type};
 use tilecc_machine::Machine;
 use tilecc_machine::convention::{Convention, Place};
 use tilecc_machine::grammar::Kind;
@@ -31,6 +31,8 @@ pub struct Target {
 pub struct Program<'a> {
     pub module: &'a Module,
     pub helpers: FxHashMap<&'a str, SymbolId>,
+    /// The functions that take their first arguments in accumulators.
+    pub is_private: SecondaryMap<SymbolId, bool>,
 }
 
 /// Where an argument of a legal signature travels.
@@ -136,5 +138,28 @@ impl Target {
             });
         }
         (places, offset)
+    }
+
+    /// Moves the first arguments to the accumulators that private calls use, and returns where each was.
+    /// It keeps that room, so the callee needs no frame to set it aside.
+    pub fn make_private(&self, signature: &Signature, places: &mut [ArgumentPlace]) -> Vec<(Place, u32)> {
+        let grammar = &self.machine.grammar;
+        let address = self.convention.result_address.filter(|_| signature.returns_aggregate());
+        let (mut taken, mut moved) = (address.map_or(0, |id| grammar.nonterminal(id).holds), Vec::new());
+        for (place, passing) in places.iter_mut().rev().zip(signature.params.iter().rev()).rev() {
+            let (&ArgumentPlace::Stack(offset), Passing::Scalar { ty, .. }) = (&*place, passing) else {
+                continue;
+            };
+            let suits = |&&id: &&_| {
+                let accumulator = grammar.nonterminal(id);
+                accumulator.holds & taken == 0 && accumulator.sizes & ty.size() != 0
+            };
+            if let Some(&id) = self.convention.private_arguments.iter().find(suits) {
+                taken |= grammar.nonterminal(id).holds;
+                *place = ArgumentPlace::Register(Place::Accumulator(id));
+                moved.push((Place::Accumulator(id), offset));
+            }
+        }
+        moved
     }
 }

@@ -20,6 +20,8 @@ pub struct Convention {
     pub link: Option<u8>,
     /// The bank registers that take the first arguments.
     pub arguments: &'static [u8],
+    /// The accumulators that take the first arguments of a function whose callers are all known.
+    pub private_arguments: &'static [Nonterminal],
     /// Otherwise a variadic function gets all its arguments on the stack.
     pub variadic_in_registers: bool,
     /// Aggregates up to this size travel as words, and larger ones by address. Otherwise they are

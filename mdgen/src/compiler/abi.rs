@@ -111,6 +111,10 @@ impl Storage {
             }
             Rule::link => self.convention.link = Some(self.bank_indexes(line, &words)?[0]),
             Rule::arguments_in => self.convention.arguments = leak(self.bank_indexes(line, &words)?),
+            Rule::private_arguments => {
+                let accumulators = words.iter().map(|word| self.accumulator(line, word));
+                self.convention.private_arguments = leak(accumulators.collect::<Result<Vec<_>, _>>()?);
+            }
             Rule::argument_size => self.convention.argument_size = size(line, &words[0])?,
             Rule::aligned_arguments => self.convention.aligned_arguments = true,
             Rule::variadic => self.convention.variadic_in_registers = true,

@@ -57,7 +57,13 @@ impl Homes {
         let mut incoming = SecondaryMap::<Variable, Option<u32>>::new();
         let mut slots: Vec<(Home, u8, Lifetime)> = Vec::new();
         for statement in &body.blocks[tilecc_ir::Block::ENTRY].statements {
-            if let Action::Receive(variable, ArgumentPlace::Stack(offset)) = statement.action
+            if let Action::Receive(variable, place) = statement.action
+                && let Some(offset) = match place {
+                    ArgumentPlace::Stack(offset) => Some(offset),
+                    ArgumentPlace::Register(place) => {
+                        body.spare_places.iter().find(|spare| spare.0 == place).map(|spare| spare.1)
+                    }
+                }
                 && !matches!(self.of[variable], Home::Register(_))
             {
                 incoming[variable] = Some(offset);

@@ -11,10 +11,10 @@ use super::search::{Moves, Searcher, Task, Way};
 use super::tiles::Scene;
 use crate::code::Emitter;
 use crate::target::{Error, Result};
-use crate::trees::{Body, Exit, STRIDE, Variable};
+use crate::trees::{Action, Body, Exit, STRIDE, Variable};
 use smallvec::SmallVec;
 use tilecc_ir::{Block, SecondaryMap};
-use tilecc_machine::grammar::{GOAL_WEIGHT, Goal, Kind};
+use tilecc_machine::grammar::{GOAL_WEIGHT, Goal, Kind, Nonterminal};
 
 /// How many statements ahead a value must be read for it to be worth having at hand.
 const LOOK_AHEAD: usize = 4;
@@ -52,12 +52,24 @@ enum Event {
     Execute(Way),
 }
 
+/// What is known beforehand of where a variable must go.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Fate {
+    #[default]
+    Open,
+    /// It is an argument or a result there.
+    Accumulator(Nonterminal),
+    /// Its one value outlives a call.
+    Home,
+}
+
 struct Planner<'a> {
     searcher: Searcher<'a>,
     body: &'a Body,
     entries: SecondaryMap<Block, Option<Held>>,
     exits: SecondaryMap<Block, Held>,
     nodes: Vec<Node>,
+    fates: SecondaryMap<Variable, Fate>,
     searches: bool,
     /// About what a load or a store costs.
     access: f32,
@@ -66,7 +78,16 @@ struct Planner<'a> {
 pub fn plan(body: &Body, emitter: &mut Emitter, scene: &Scene, searches: bool) -> Result<Plan> {
     let searcher = Searcher { scene, selector: emitter.selector, target: emitter.target };
     let (entries, exits) = (SecondaryMap::new(), SecondaryMap::new());
-    let mut planner = Planner { searcher, body, entries, exits, nodes: Vec::new(), searches, access: 0.0 };
+    let mut planner = Planner {
+        searcher,
+        body,
+        entries,
+        exits,
+        nodes: Vec::new(),
+        fates: fates(body, scene),
+        searches,
+        access: 0.0,
+    };
     let mut plan = Plan::default();
     planner.entries[Block::ENTRY] = Some(Held::default());
     if searches && !emitter.target.machine.grammar.accumulators.is_empty() {
@@ -91,6 +112,22 @@ pub fn plan(body: &Body, emitter: &mut Emitter, scene: &Scene, searches: bool) -
         note_touches(body, block, &mut plan);
     }
     Ok(plan)
+}
+
+fn fates(body: &Body, scene: &Scene) -> SecondaryMap<Variable, Fate> {
+    let (mut fates, mut calls) = (SecondaryMap::new(), Vec::new());
+    for (task, position) in body.order().flat_map(|block| tasks(body, block)) {
+        task.required(scene)
+            .into_iter()
+            .for_each(|(variable, place)| fates[variable] = Fate::Accumulator(place));
+        calls.extend(matches!(task, Task::Statement(Action::Call(_))).then_some(position));
+    }
+    for (variable, data) in body.variables.iter().filter(|entry| entry.1.assignments == 1) {
+        if data.lifetime.spans_any(&calls) {
+            fates[variable] = Fate::Home;
+        }
+    }
+    fates
 }
 
 pub fn tasks(body: &Body, block: Block) -> impl Iterator<Item = (Task<'_>, u32)> {
@@ -123,9 +160,7 @@ fn note_touches(body: &Body, block: Block, plan: &mut Plan) {
         for variable in reads_of(body, task) {
             plan.touches_home[variable] |= is_elsewhere(step.way.before, variable);
         }
-        if let (Task::Statement(&crate::trees::Action::Assign(variable, _)), None) =
-            (task, step.way.destination)
-        {
+        if let (Task::Statement(&Action::Assign(variable, _)), None) = (task, step.way.destination) {
             plan.touches_home[variable] = true;
         }
     }
@@ -332,10 +367,10 @@ impl Planner<'_> {
         let (width, rounds) = match data.goal {
             _ if !self.searches => (1, 0),
             Goal::Speed => (6, 2),
-            Goal::Size => (3, 1),
+            Goal::Size => (5, 2),
         };
         if !self.searcher.selector.grammar.accumulators.is_empty()
-            && !matches!(task, Task::Statement(crate::trees::Action::Receive(..)))
+            && !matches!(task, Task::Statement(Action::Receive(..)))
         {
             let (beam, mut fresh) = (prepared.clone(), self.nodes.len());
             let mut from = beam.clone();
@@ -356,7 +391,7 @@ impl Planner<'_> {
                 from = prepared.iter().copied().filter(|&id| id as usize >= fresh).collect();
                 fresh = self.nodes.len();
             }
-            self.add_plain_states(&mut prepared, &beam, task, weight);
+            self.add_plain_states(&mut prepared, &beam, task, position, weight);
         }
         let mut next = Vec::new();
         for parent in prepared {
@@ -380,12 +415,19 @@ impl Planner<'_> {
     }
 
     /// From the best state and from the emptiest: nothing in the accumulators but what the task requires.
-    fn add_plain_states(&mut self, prepared: &mut Vec<u32>, beam: &[u32], task: Task, weight: f32) {
+    fn add_plain_states(
+        &mut self,
+        prepared: &mut Vec<u32>,
+        beam: &[u32],
+        task: Task,
+        position: u32,
+        weight: f32,
+    ) {
         let required = task.required(self.searcher.scene);
         let emptiest = beam.iter().min_by_key(|&&id| self.nodes[id as usize].held.entries().count());
         for &start in beam.first().into_iter().chain(emptiest.filter(|&id| Some(id) != beam.first())) {
             let goal = required.iter().fold(Held::default(), |goal, &(variable, place)| {
-                goal.with(self.searcher.entry(variable, place, false))
+                goal.with(self.searcher.entry(variable, place, !self.body.is_live(variable, position + 1)))
             });
             let Node { held, cost, .. } = self.nodes[start as usize];
             let Some((price, moves)) = self.searcher.reach(held, goal) else { continue };
@@ -418,7 +460,12 @@ impl Planner<'_> {
             let node = &self.nodes[id as usize];
             let worth = |entry: super::held::Entry| {
                 let is_brief = !self.body.is_live(entry.variable, position + LOOK_AHEAD as u32 * STRIDE);
-                if entry.dirty && !is_brief { -0.2 } else { 0.5 }
+                match self.fates[entry.variable] {
+                    Fate::Home if entry.dirty => -0.7,
+                    Fate::Accumulator(place) if is_brief && place == entry.place => 1.0,
+                    _ if entry.dirty && !is_brief => -0.2,
+                    _ => 0.5,
+                }
             };
             node.cost - weight * self.access * node.held.entries().map(worth).sum::<f32>()
         };

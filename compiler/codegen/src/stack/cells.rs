@@ -58,13 +58,10 @@ pub fn assign(body: &mut Body, policy: &Policy) -> u64 {
     for (variable, estimate) in
         estimates.iter().filter(|entry| entry.1.saving > policy.threshold * entry.1.accesses)
     {
-        let crosses = |&(first, last): &(u32, u32)| {
-            calls.get(calls.partition_point(|&call| call < first)).is_some_and(|&call| call < last)
-        };
         let stays = estimate
             .updated_in
             .is_some_and(|(header, _)| on_top[header].is_some_and(|best| best.0 == variable));
-        if !stays && !body.variables[variable].lifetime.0.iter().any(crosses) {
+        if !stays && !body.variables[variable].lifetime.spans_any(&calls) {
             body.variables[variable].lifetime = Lifetime::default();
             cells[variable] = Some(Value { addend: bytes, ..policy.base });
             bytes += i64::from(body.variables[variable].size);

@@ -3,7 +3,7 @@
 use super::schedule::{Schedule, schedule};
 use super::*;
 use crate::code::Labels;
-use crate::target::{Result, Target};
+use crate::target::{Program, Result, Target};
 use tilecc_ir::analysis::{Cfg, Dominators, Frequencies, Loops};
 use tilecc_ir::{Access, BinaryOp, Conversion, EntityRef, Function, Inst, SecondaryMap, Terminator};
 
@@ -11,6 +11,7 @@ pub struct TreeBuilder<'a> {
     pub function: &'a Function,
     pub target: Target,
     pub body: Body,
+    pub is_private: &'a SecondaryMap<tilecc_ir::SymbolId, bool>,
     schedule: &'a Schedule,
     variables: SecondaryMap<tilecc_ir::Value, Option<Variable>>,
     /// For each phi, the variable that its edges assign to.
@@ -27,7 +28,8 @@ pub fn build(
     function: &mut Function,
     target: Target,
     labels: &mut Labels,
-    is_cold: impl Fn(tilecc_ir::SymbolId) -> bool,
+    program: &Program,
+    id: tilecc_ir::SymbolId,
     goal: impl Fn(f32, bool) -> Goal,
 ) -> Result<Body> {
     split_edges_to_phis(function);
@@ -35,12 +37,14 @@ pub fn build(
     let function = &*function;
     let cfg = Cfg::new(function);
     let loops = Loops::new(&cfg, &Dominators::new(&cfg));
-    let frequencies = Frequencies::new(function, &cfg, &loops, is_cold);
+    let frequencies =
+        Frequencies::new(function, &cfg, &loops, |symbol| crate::heat::is_cold(program.module, symbol));
     let schedule = schedule(function);
     let mut builder = TreeBuilder {
         function,
         target,
         body: Body { slots: function.slots.clone(), keeps_slots: function.keeps_slots, ..Body::default() },
+        is_private: &program.is_private,
         schedule: &schedule,
         variables: SecondaryMap::with_capacity(function.values.len()),
         carriers: SecondaryMap::new(),
@@ -49,7 +53,7 @@ pub fn build(
         store: None,
         same: None,
     };
-    builder.receive_parameters();
+    builder.receive_parameters(program.is_private[id]);
     let mut position = 0;
     for block in function.blocks.keys() {
         let exit = builder.block(block, labels)?;

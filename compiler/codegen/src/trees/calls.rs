@@ -11,9 +11,12 @@ use tilecc_machine::convention::Role;
 use tilecc_machine::grammar::Kind;
 
 impl TreeBuilder<'_> {
-    pub fn receive_parameters(&mut self) {
+    pub fn receive_parameters(&mut self, is_private: bool) {
         let (function, target) = (self.function, self.target);
-        let (places, incoming) = target.argument_places(&function.signature);
+        let (mut places, incoming) = target.argument_places(&function.signature);
+        if is_private {
+            self.body.spare_places = target.make_private(&function.signature, &mut places);
+        }
         self.body.incoming = incoming;
         self.body.result_words = function.signature.result_type().map_or(0, |_| 1);
         if function.signature.variadic.is_some() {
@@ -49,7 +52,10 @@ impl TreeBuilder<'_> {
         let mut arguments: Vec<_> =
             call.arguments.iter().map(|&argument| (self.tree(argument), None)).collect();
         if !target.convention.operand_stack {
-            let (places, bytes) = target.argument_places(&call.signature);
+            let (mut places, bytes) = target.argument_places(&call.signature);
+            if function.direct_callee(call).is_some_and(|callee| self.is_private[callee]) {
+                target.make_private(&call.signature, &mut places);
+            }
             self.body.outgoing = self.body.outgoing.max(bytes);
             if !matches!(self.body.nodes[callee].kind, NodeKind::Global(_)) {
                 callee = self.in_variable(callee, None);
@@ -65,7 +71,11 @@ impl TreeBuilder<'_> {
                 ArgumentPlace::Stack(_) => {
                     (0, self.body.as_variable(tree).is_none(), std::cmp::Reverse(Some(*value)))
                 }
-                ArgumentPlace::Register(_) => (1, false, std::cmp::Reverse(None)),
+                ArgumentPlace::Register(Place::Bank(_)) => (1, false, std::cmp::Reverse(None)),
+                // A leaf can be loaded without disturbing another accumulator.
+                ArgumentPlace::Register(_) => {
+                    (2, self.body.children(tree).next().is_none(), std::cmp::Reverse(None))
+                }
             });
             for (((tree, _), place), _) in pending {
                 match place {

@@ -10,6 +10,14 @@ use tilecc_ir::{Block, SecondaryMap};
 pub struct Lifetime(pub SmallVec<[(u32, u32); 2]>);
 
 impl Lifetime {
+    /// Whether it goes on past any of these sorted positions.
+    pub fn spans_any(&self, positions: &[u32]) -> bool {
+        let spans = |&(first, last): &(u32, u32)| {
+            positions.get(positions.partition_point(|&at| at < first)).is_some_and(|&at| at < last)
+        };
+        self.0.iter().any(spans)
+    }
+
     pub fn between(first: u32, last: u32) -> Lifetime {
         Lifetime(smallvec::smallvec![(first, last)])
     }

@@ -45,6 +45,8 @@ pub struct Body {
     /// The bytes that the arguments take on the stack.
     pub incoming: u32,
     pub outgoing: u32,
+    /// Where the stack has room for each argument that comes in an accumulator.
+    pub spare_places: Vec<(Place, u32)>,
     /// How many words the result takes.
     pub result_words: u32,
     /// The argument registers that a variadic function must set beside its arguments on the stack.

@@ -57,10 +57,14 @@ pub fn resolve_operands(function: &mut Function, value: Value) {
 /// input at the end of the predecessor.
 pub fn demote(function: &mut Function, region: &SecondaryMap<Block, Option<u32>>) {
     let homes = homes(function);
-    let mut slots = SecondaryMap::<Value, Option<Value>>::new();
-    let leaves = |value: Value, block: Block| {
+    demote_uses(function, |value, block| {
         homes[value].is_some_and(|home| region[home].is_some() && region[home] != region[block])
-    };
+    });
+}
+
+/// Passes a value through a slot to each use in a block for which `leaves` holds.
+pub fn demote_uses(function: &mut Function, leaves: impl Fn(Value, Block) -> bool) {
+    let mut slots = SecondaryMap::<Value, Option<Value>>::new();
     let mut reload = |builder: &mut Builder, value: Value| {
         if !leaves(value, builder.block) {
             return value;
@@ -98,7 +102,10 @@ pub fn demote(function: &mut Function, region: &SecondaryMap<Block, Option<u32>>
             function[block].terminator.operand_mut().into_iter().for_each(|old| *old = operand);
         }
     }
-    for block in function.blocks.keys().filter(|&block| region[block].is_some()) {
+    for block in function.blocks.keys() {
+        if function[block].values().all(|value| slots[value].is_none()) {
+            continue;
+        }
         let (phis, insts) = (function[block].phis.clone(), std::mem::take(&mut function[block].insts));
         let mut builder = at_end(function, block);
         for (index, &value) in phis.iter().chain(&insts).enumerate() {

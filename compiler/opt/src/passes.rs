@@ -34,6 +34,7 @@ passes! {
     Loads: "rmloads", memory::loads::run, false;
     Stores: "rmstores", memory::stores::run, false;
     Merge: "mergemem", memory::merge::run, false;
+    Crowd: "crowd", memory::crowd::run, false;
     Remainder: "divrem", scalar::remainder::run, false;
     Ranges: "ranges", scalar::ranges::run, false;
     Bits: "bits", scalar::bits::run, false;
@@ -82,7 +83,7 @@ pub const LATE: &[Id] = &[
     // The variables of loops.
     Induction, Simplify, Dead, Cfg, Numbering, Hoist, Unroll, Simplify, Dead, Cfg, Simplify, Exits, Simplify,
     // Where values are computed.
-    Numbering, Dead, Factor, Dead, Tails, Factor, Dead, Tails, Sink, Repeat, Dead, Cfg,
+    Numbering, Dead, Factor, Dead, Tails, Factor, Dead, Tails, Sink, Repeat, Dead, Cfg, Crowd,
 ];
 
 /// After legalization.

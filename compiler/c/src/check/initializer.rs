@@ -5,12 +5,17 @@
 
 use super::{Checker, Purpose};
 use crate::limits;
+use crate::literal::{self, Number};
 use crate::names::Name;
 use crate::source::Position;
-use crate::tree::{ExprId, ExprKind, Initial};
+use crate::token::{self, Token};
+use crate::tree::{Definition, ExprId, ExprKind, Global, Image, Initial};
 use crate::types::{FieldId, Kind, Length, Type};
 use crate::warning::Warning;
 use cranelift_entity::EntityRef;
+
+/// Numbers are packed only after this many elements, and only this many at a time.
+const PACK_FROM: u64 = 16;
 
 pub struct Initializing {
     ty: Type,
@@ -293,6 +298,54 @@ impl Checker<'_> {
         }
         Self::note_length(state);
         self.finish_part(state);
+    }
+
+    /// Takes a long run of `number ,` for an array of integers as one step, so that embedded data costs
+    /// no tree for each element. Returns how many tokens that was.
+    pub fn pack_numbers(&mut self, state: &mut Initializing, tokens: &[Token]) -> usize {
+        let (types, &mut Level { whole, index, single, braced }) = (&self.unit.types, state.top());
+        let Kind::Array(element, length) = types.kind(whole.ty) else { return 0 };
+        let Some(integer) = types.integer(element).filter(|_| !types.is_bool(element)) else { return 0 };
+        if index < PACK_FROM || single || !braced || !state.ranges.is_empty() {
+            return 0;
+        }
+        let (size, room) = (
+            types.size(element),
+            if let Length::Known(count) = length { count.saturating_sub(index) } else { u64::MAX },
+        );
+        let value = |pair: &[Token]| {
+            let is_plain = pair[0].kind == token::Kind::Number && pair[1].kind == token::Kind::Comma;
+            match is_plain.then(|| literal::number(self.names.bytes(pair[0].name), &types.layout))? {
+                // What would be warned of goes the long way.
+                Ok((Number::Integer(number), false)) if i64::try_from(number.value).is_ok() => {
+                    Some(u128::from(number.value)).filter(|&bits| bits <= integer.ir().mask())
+                }
+                _ => None,
+            }
+        };
+        let (mut image, mut count) = (Image::default(), 0);
+        for bits in tokens.chunks_exact(2).take(room as usize).map_while(value) {
+            image.write(count * size, size, bits, types.layout.big_endian);
+            count += 1;
+        }
+        if count < PACK_FROM {
+            return 0;
+        }
+        let (ty, position) = (self.unit.types.array_of(element, count), tokens[0].position);
+        let id = self.unit.globals.push(Global {
+            ty,
+            position,
+            definition: Definition::Data(image),
+            is_string: true,
+            ..Global::default()
+        });
+        let (offset, value) = (whole.offset + index * size, self.node(ExprKind::Global(id), ty, position));
+        state.steps.push(Initial { offset, ty, bits: None, value: Some(value) });
+        state.reached = state.reached.max(offset + count * size);
+        state.top().index += count - 1;
+        Self::note_length(state);
+        self.advance_part(state);
+        2 * count as usize
     }
 
     fn finish_part(&mut self, state: &mut Initializing) {

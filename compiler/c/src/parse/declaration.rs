@@ -168,7 +168,12 @@ impl Parser<'_> {
         }
         let position = self.advance().position;
         self.check.open_brace(state, position);
-        while !self.is(Kind::RightBrace) {
+        loop {
+            self.at += self.check.pack_numbers(state, &self.tokens[self.at..]);
+            self.token = self.tokens[self.at];
+            if self.is(Kind::RightBrace) {
+                break;
+            }
             self.designation(state)?;
             self.nested(|parser| parser.initializer_item(state))?;
             if !self.accept(Kind::Comma) {

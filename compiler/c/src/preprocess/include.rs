@@ -149,9 +149,11 @@ impl Preprocessor<'_> {
         }
     }
 
-    /// Checks the file that has just been opened.
+    /// Checks the file that has just been opened, and makes room for it.
     fn check_text(&mut self, text: &Text) {
         let start = self.lexer.position();
+        // Untouched room costs nothing, where growing would copy the tokens of a large table many times.
+        self.output.reserve((text.end() * 2 / 3).min(limits::TOKENS));
         if self.report.sources.size > limits::SOURCE_BYTES {
             self.report
                 .fatal(start, format!("the source exceeds the limit of {} bytes", limits::SOURCE_BYTES));

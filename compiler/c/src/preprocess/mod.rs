@@ -101,7 +101,7 @@ pub fn preprocess(
         argument_depth: 0,
         expansion_cost: 0,
         counter: 0,
-        output: Vec::with_capacity((source.len() / 2).min(1 << 20) + 8000),
+        output: Vec::with_capacity(8000),
         pragmas: Vec::new(),
         names,
         report,

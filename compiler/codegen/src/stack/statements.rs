@@ -241,6 +241,7 @@ impl Placer<'_, '_> {
         };
         let home = match self.layout.home(variable) {
             Some(home) if leaves => Some(home),
+            _ if top > 4 * TALL + self.base => spare(),
             _ if top > TALL + self.base && body.is_live(variable, position + 16 * crate::trees::STRIDE) => {
                 spare()
             }

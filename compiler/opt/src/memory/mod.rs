@@ -1,5 +1,6 @@
 //! Passes that remove memory accesses.
 
+pub mod crowd;
 pub mod loads;
 pub mod merge;
 pub mod promote;

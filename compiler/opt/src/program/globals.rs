@@ -128,6 +128,10 @@ impl Survey {
         while let Some(id) = work.pop() {
             let Some(mut callee) = summaries[id] else { continue };
             callee.removable |= module.symbols[id].attributes.effects != Effects::Any;
+            // Nothing after the call sees these writes, short of `setjmp`, whose callers may do anything.
+            if module.symbols[id].attributes.no_return {
+                callee = Summary { reads: callee.reads, removable: false, ..Summary::NOTHING };
+            }
             for &caller in &callers[id] {
                 let Some(summary) = &mut summaries[caller] else { continue };
                 let before = *summary;

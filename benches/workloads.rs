@@ -2,17 +2,15 @@
 //! and the whole-process time to compile it and to run it. Words after `--` pick workloads by name, or
 //! are options for the compiler.
 
-use std::error::Error;
+mod timing;
+
 use std::path::Path;
-use std::process::{Command, Output};
-use std::time::Instant;
+use std::process::Command;
 use tilecc_linker::Image;
 use tilecc_syntax::Section;
+use timing::{Result, timed};
 
 const FOLDER: &str = "benches/workloads";
-const REPEATS: usize = 5;
-
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// How one machine is measured.
 struct Setup {
@@ -86,13 +84,7 @@ fn measure(setup: &Setup, row: &[&str], options: &[String]) -> Result<[f64; 2]> 
     if output.stdout != std::fs::read(format!("{FOLDER}/{name}.expected"))? {
         return Err(format!("{name} prints a wrong result on {}", setup.target).into());
     }
-    let stats = String::from_utf8(output.stderr)?;
-    let figure = |label: &str| {
-        stats
-            .lines()
-            .find_map(|line| line.strip_prefix(label)?.strip_prefix(": ")?.parse::<u64>().ok())
-            .ok_or("no figure")
-    };
+    let figure = |label| timing::figure(&output, label);
     let (count, bytes, speed) =
         (figure(setup.count)?, (setup.size)(&program)?, figure("instructions")? as f64 / run_time / 1000.0);
     let ratios = [
@@ -104,21 +96,6 @@ fn measure(setup: &Setup, row: &[&str], options: &[String]) -> Result<[f64; 2]> 
         ratios[0], ratios[1]
     );
     Ok(ratios)
-}
-
-/// The output, and the median time in milliseconds.
-fn timed(command: &mut Command) -> Result<(Output, f64)> {
-    let mut runs = Vec::new();
-    for _ in 0..REPEATS {
-        let start = Instant::now();
-        let output = command.output()?;
-        if !output.status.success() {
-            return Err(format!("{command:?} fails: {}", String::from_utf8_lossy(&output.stderr)).into());
-        }
-        runs.push((output, start.elapsed().as_secs_f64() * 1000.0));
-    }
-    runs.sort_by(|x, y| x.1.total_cmp(&y.1));
-    Ok(runs.swap_remove(REPEATS / 2))
 }
 
 fn image_bytes(program: &Path) -> Result<u64> {

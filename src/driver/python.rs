@@ -3,6 +3,7 @@
 use super::compile::{Compiler, Log, Result};
 use std::path::Path;
 use tilecc_ir::Module;
+use tilecc_opt::Level;
 
 impl Compiler<'_> {
     pub fn lower_python(&self, path: &Path, bytes: &[u8], log: &mut Log) -> Result<Module> {
@@ -15,7 +16,8 @@ impl Compiler<'_> {
         if settings.dumps("ast") {
             log.dumps += &program.dump(settings.optimizer.dump_function.as_deref());
         }
-        let module = program.lower(&self.machine.layout_for(settings.environment));
+        let for_speed = matches!(settings.optimizer.level, Level::Two | Level::Three);
+        let module = program.lower(&self.machine.layout_for(settings.environment), for_speed);
         self.dump_ir(&module, log);
         Ok(module)
     }

@@ -8,6 +8,8 @@ mod interpreter;
 mod optimizer;
 mod porting;
 mod programs;
+mod python;
+mod python_random;
 mod random;
 mod random_loops;
 mod runtime_index;

@@ -110,6 +110,8 @@ impl Printer<'_> {
             Form::Call(callee, _) => &format!("call {}", self.functions[*callee].name),
             Form::Length(_) => "len",
             Form::Range(_) => "range",
+            Form::Blank(_) => "blank",
+            Form::Append(..) => "append",
         };
         *self.text += &format!(" ({head}");
         form.operands().iter().for_each(|&operand| with_stack(|| self.expression(operand)));

@@ -9,6 +9,7 @@
 
 mod check;
 mod dump;
+mod idioms;
 mod infer;
 mod kinds;
 mod lexer;
@@ -52,6 +53,7 @@ impl Parsed {
     pub fn check(self) -> Result<Checked, Vec<Diagnostic>> {
         let Parsed { source, mut functions } = self;
         check::check(&source, &mut functions)?;
+        idioms::rewrite(&mut functions);
         Ok(Checked { source, versions: infer::versions(&functions), functions })
     }
 }
@@ -62,7 +64,8 @@ impl Checked {
         dump::trees(&self.functions, &self.versions, function)
     }
 
-    pub fn lower(&self, layout: &DataLayout) -> tilecc_ir::Module {
-        lower::lower(&self.source.name, &self.functions, &self.versions, layout)
+    /// `for_speed` lets the code grow where that saves checks.
+    pub fn lower(&self, layout: &DataLayout, for_speed: bool) -> tilecc_ir::Module {
+        lower::lower(&self.source.name, &self.functions, &self.versions, layout, for_speed)
     }
 }

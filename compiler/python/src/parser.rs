@@ -235,14 +235,19 @@ impl Parser<'_> {
     }
 
     fn add(&mut self, form: Form, span: Span) -> ExpressionId {
-        self.function.expressions.push(Expression { form, span });
+        self.function.expressions.push(Expression { form, span, is_borrowed: false, yields_indexes: false });
         self.function.expressions.len() - 1
     }
 
     fn variable(&mut self, name: Span) -> VariableId {
         let variables = &mut self.function.variables;
         *self.variables.entry(self.source.word(name)).or_insert_with_key(|&word| {
-            variables.push(Variable { name: word.into(), first_mention: name, is_assigned: false });
+            variables.push(Variable {
+                name: word.into(),
+                first_mention: name,
+                is_assigned: false,
+                is_appended_to: false,
+            });
             variables.len() - 1
         })
     }

@@ -27,11 +27,16 @@ pub struct Variable {
     pub name: String,
     pub first_mention: Span,
     pub is_assigned: bool,
+    pub is_appended_to: bool,
 }
 
 pub struct Expression {
     pub form: Form,
     pub span: Span,
+    /// Nothing keeps the value once its user is done with it.
+    pub is_borrowed: bool,
+    /// A loop over this list takes its indexes, which a blank list stands for.
+    pub yields_indexes: bool,
 }
 
 pub enum Form {
@@ -56,6 +61,10 @@ pub enum Form {
     Length(ExpressionId),
     /// `list(range(...))`.
     Range(Vec<ExpressionId>),
+    /// A list of some length whose elements are stored before they are read.
+    Blank(ExpressionId),
+    /// A sum on its way back to the variable that its left operand came from.
+    Append(VariableId, [ExpressionId; 2]),
 }
 
 /// The binary operators, from the loosest binding to the tightest. `not` comes after `and`.
@@ -110,8 +119,11 @@ impl Form {
         use Form::*;
         match self {
             None | Boolean(_) | Integer(_) | Text(_) | Variable(_) => &[],
-            Negate(operand) | Not(operand) | Length(operand) => std::slice::from_ref(operand),
-            Index(pair) | And(pair) | Or(pair) | Add(pair) | Arithmetic(_, pair) | Compare(_, pair) => pair,
+            Negate(operand) | Not(operand) | Length(operand) | Blank(operand) => {
+                std::slice::from_ref(operand)
+            }
+            Index(pair) | And(pair) | Or(pair) | Add(pair) => pair,
+            Append(_, pair) | Arithmetic(_, pair) | Compare(_, pair) => pair,
             List(all) | Unresolved(all) | Call(_, all) | Range(all) => all,
         }
     }

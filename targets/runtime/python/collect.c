@@ -17,6 +17,7 @@
 #define LAST ((struct object *)1)
 
 struct roots *__py_roots;
+uint32_t __py_epoch = 1;
 
 static char *start, *end;
 static char *top, *limit; /* the current region */
@@ -59,16 +60,12 @@ static size_t mark(void)
 /* Gives null if the hole is too small to use. */
 static struct object *make_hole(char *from, char *to)
 {
-    struct object *hole = (struct object *)from;
     if ((size_t)(to - from) < HEADER) {
         for (; from != to; from += GRAIN)
             ((struct object *)from)->length = PADDING;
         return NULL;
     }
-    hole->length = to - from - HEADER;
-    hole->shape = CHARACTERS;
-    hole->link = NULL;
-    return hole;
+    return make_filler(from, to - from - HEADER);
 }
 
 /* Gives the bytes that are alive. */
@@ -125,6 +122,7 @@ static void collect(void)
     budget = work > LEAST_BUDGET ? work : LEAST_BUDGET;
     budget = budget < most ? budget : most;
     handed_out = 0;
+    __py_epoch++;
 }
 
 /* A hole that is passed over waits for the next sweep, so that no search is repeated. */

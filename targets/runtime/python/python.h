@@ -68,6 +68,8 @@ extern struct roots *__py_roots;
 extern uintptr_t __py_stack_limit;
 extern size_t __py_stack_margin;
 extern const char *__py_file;
+/* One more than the number of collections so far. */
+extern uint32_t __py_epoch;
 
 __attribute__((cold)) _Noreturn void __py_fail(const char *cause, size_t line);
 /* `size` is a multiple of GRAIN. The caller fills in the header. */
@@ -107,6 +109,23 @@ static inline struct object *new_object(size_t length, size_t shape, size_t line
     object->shape = shape;
     object->link = NULL;
     return object;
+}
+
+static inline struct object *new_list(uint64_t length, size_t shape, size_t line)
+{
+    if (length > LARGEST / bytes_for(1, shape))
+        __py_fail("out of memory", line);
+    return new_object(length, shape, line);
+}
+
+/* A string that nothing refers to, which stands for free memory. */
+static inline struct object *make_filler(char *at, size_t length)
+{
+    struct object *filler = (struct object *)at;
+    filler->length = length;
+    filler->shape = CHARACTERS;
+    filler->link = NULL;
+    return filler;
 }
 
 /* The tag of the element at an address. */

@@ -12,9 +12,7 @@ uint64_t __py_range_length(int64_t start, int64_t stop, int64_t step, size_t lin
 
 struct object *__py_range(int64_t start, int64_t step, uint64_t length, size_t shape, size_t line)
 {
-    if (length > LARGEST / bytes_for(1, shape))
-        __py_fail("out of memory", line);
-    struct object *list = new_object(length, shape, line);
+    struct object *list = new_list(length, shape, line);
     uint64_t next = start;
     if (shape == INTEGER) {
         for (struct integer *at = (void *)elements(list), *stop = at + length; at != stop; at++, next += step)

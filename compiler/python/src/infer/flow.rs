@@ -115,7 +115,10 @@ impl Walk<'_> {
                 self.leave(assigned, &joined);
                 self.enter(assigned, &joined);
                 self.current[variable] = self.node(Kinds::NOTHING);
-                self.add(Constraint::Load { list, to: self.current[variable] });
+                self.add(match self.function.expressions[list].yields_indexes {
+                    true => Constraint::Is(self.current[variable], Kinds::INTEGER),
+                    false => Constraint::Load { list, to: self.current[variable] },
+                });
                 if self.block(body) {
                     self.leave(assigned, &joined);
                 }
@@ -152,6 +155,7 @@ impl Walk<'_> {
             Form::Boolean(_) | Form::Not(_) | Form::Compare(..) => Kinds::BOOLEAN,
             Form::Integer(_) | Form::Negate(_) | Form::Arithmetic(..) | Form::Length(_) => Kinds::INTEGER,
             Form::Text(_) => Kinds::STRING,
+            Form::Blank(_) => Kinds::LIST,
             Form::List(ref elements) => {
                 elements.iter().for_each(|&from| self.add(Constraint::Store { from, list: id }));
                 Kinds::LIST
@@ -163,7 +167,7 @@ impl Walk<'_> {
             }
             Form::Variable(variable) => return self.read(variable, id),
             Form::Index([list, _]) => return self.add(Constraint::Load { list, to: id }),
-            Form::Add(pair) => return self.add(Constraint::Sum(pair, id)),
+            Form::Add(pair) | Form::Append(_, pair) => return self.add(Constraint::Sum(pair, id)),
             Form::Call(callee, _) => return self.add(Constraint::Call(id, callee)),
             Form::And(pair) => return pair.into_iter().for_each(|operand| self.copy(operand, id)),
             Form::Or([from, right]) => {

@@ -21,11 +21,17 @@ impl Body<'_> {
             Form::None | Form::Unresolved(_) => return self.literal(Kinds::NONE, 0),
             Form::Boolean(value) => return self.literal(Kinds::BOOLEAN, value.into()),
             Form::Text(ref text) => return self.string(text),
-            Form::Variable(variable) => return self.read(variable, kinds),
+            Form::Variable(variable) => {
+                if !self.function.expressions[id].is_borrowed {
+                    self.disclaim(variable);
+                }
+                return self.read(variable, kinds);
+            }
+            Form::Blank(length) => return self.blank(id, length),
             Form::List(ref elements) => return self.list(id, elements),
             Form::Range(ref bounds) => return self.range(id, bounds),
             Form::Call(..) => return self.holding(|this| this.call(id)),
-            Form::Add(pair) => return self.holding(|this| this.add(id, pair)),
+            Form::Add(pair) | Form::Append(_, pair) => return self.holding(|this| this.add(id, pair)),
             Form::Index(pair) => {
                 let [list, index] = self.pair(id, pair);
                 let shape = self.version.expressions[pair[0]].elements;
@@ -107,10 +113,7 @@ impl Body<'_> {
                 let [x, y] = values.map(|value| this.bits_as(value, kind));
                 let bits = match shape {
                     None => this.code.binary(BinaryOp::Add, x, y),
-                    Some(shape) => {
-                        let arguments = [x, y, this.word(shape.0.into()), this.line()];
-                        this.runtime("__py_join", &arguments, Some(this.layout.word))
-                    }
+                    Some(shape) => this.join(id, [x, y], shape),
                 };
                 let value = this.known(kind, bits);
                 this.arrive(&mut join, value);

@@ -9,6 +9,15 @@ pub const CHARACTERS: Kinds = Kinds(32);
 /// Where a cell's tag is, after its bits.
 pub const TAG_OFFSET: u64 = 8;
 
+/// A variable's claim, and the epoch that it is a copy of.
+pub const CLAIM: Access = Access {
+    ty: Type::I32,
+    signed: false,
+    volatile: false,
+    align: 1,
+    alias: AliasClass { kind: 0, record: 0, offset: 0 },
+};
+
 /// Alias kinds. C's are below these, and the elements of lists have one for each shape above them.
 const ROOT: u8 = 13;
 const HEADER: u8 = 14;
@@ -83,7 +92,7 @@ impl Layout {
         self.access(Type::I8, ELEMENT + shape.0, TAG_OFFSET as u16)
     }
 
-    /// It never changes, so no store to an element makes a loop read it again.
+    /// Only the library changes it, so no store to an element makes a loop read it again.
     pub fn length_field(&self) -> Access {
         self.access(self.length, LENGTH, 0)
     }

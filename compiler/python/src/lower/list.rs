@@ -1,7 +1,7 @@
 //! Making lists and strings, and reaching their elements.
 
 use super::Body;
-use super::layout::{CHARACTERS, TAG_OFFSET};
+use super::layout::{CHARACTERS, CLAIM, TAG_OFFSET};
 use super::operand::Operand;
 use crate::kinds::Kinds;
 use crate::tree::{ExpressionId, Form};
@@ -100,6 +100,29 @@ impl Body<'_> {
         let arguments = [start, step, self.range_length(bounds), shape, self.line()];
         let list = self.runtime("__py_range", &arguments, Some(self.layout.word));
         self.known(Kinds::LIST, list)
+    }
+
+    pub fn blank(&mut self, id: ExpressionId, length: ExpressionId) -> Operand {
+        let bounds = self.range_bounds(&[length]);
+        let shape = self.word(self.version.expressions[id].elements.0.into());
+        let arguments = [self.range_length(bounds), shape, self.line()];
+        let list = self.runtime("__py_blank", &arguments, Some(self.layout.word));
+        self.known(Kinds::LIST, list)
+    }
+
+    /// The sum of two objects.
+    pub fn join(&mut self, id: ExpressionId, [left, right]: [Value; 2], shape: Kinds) -> Value {
+        let (shape, line, word) = (self.word(shape.0.into()), self.line(), Some(self.layout.word));
+        let claim = match *self.function.form(id) {
+            Form::Append(variable, _) => self.homes[variable].claim,
+            _ => None,
+        };
+        let Some(claim) = claim else { return self.runtime("__py_join", &[left, right, shape, line], word) };
+        let arguments = [left, right, shape, line, self.code.load(claim, CLAIM)];
+        let (sum, epoch) = (self.runtime("__py_append", &arguments, word), self.import("__py_epoch"));
+        let epoch = self.code.load(epoch, CLAIM);
+        self.code.store(claim, epoch, CLAIM);
+        sum
     }
 
     pub fn length(&mut self, object: Value, ty: Type) -> Value {

@@ -3,9 +3,12 @@
 use super::Body;
 use super::operand::{Operand, slot};
 use crate::kinds::Kinds;
-use crate::tree::{ExpressionId, Form, Statement, VariableId};
+use crate::tree::{Action, ExpressionId, Form, Statement, VariableId};
 use tilecc_ir::BinaryOp::{Add, Mul};
-use tilecc_ir::{Access, Condition, Type, Value, Wrap};
+use tilecc_ir::{Access, Block, Condition, Type, Value, Wrap};
+
+/// The most expressions in a loop whose first iteration is copied.
+const LARGEST_PEELED: usize = 80;
 
 /// The values of a loop's counter, of which there is at least one.
 struct Counter {
@@ -31,60 +34,98 @@ impl Body<'_> {
         body: &[Statement],
     ) {
         self.holding(|this| {
-            let (after, shape) = (this.code.add_block(), this.version.expressions[list].elements);
+            let after = this.code.add_block();
             let (counter, elements) = match this.function.form(list) {
                 Form::Range(bounds) => (this.count_range(bounds, after), None),
-                _ => {
-                    let value = this.expression(list);
-                    let value = this.require(value, Kinds::LIST, "`for` needs a list");
-                    if this.allocates(list + 1..whole.expressions.end) {
-                        this.hold(value);
-                    }
-                    let (first, step) = (this.word(0), this.word(1));
-                    let length = this.length(value.bits, this.layout.word);
-                    this.go_on_if(length, after);
-                    let end = End::While(Condition::ULt, length);
-                    (Counter { first, step, wrap: Wrap::NO_UNSIGNED, end }, Some(value.bits))
-                }
+                _ => this.count_list(whole, list, after),
             };
             this.pending += 2;
-            let ty = this.code.ty(counter.first);
-            let (home, access, top) = (slot(&mut this.code, ty), Access::plain(ty), this.code.add_block());
-            this.code.store(home, counter.first, access);
-            this.code.jump(top);
-
-            this.code.block = top;
-            let outer_start = this.roots.loop_start;
+            let (ty, outer_start) = (this.code.ty(counter.first), this.roots.loop_start);
+            let home = slot(&mut this.code, ty);
+            this.code.store(home, counter.first, Access::plain(ty));
             this.roots.loop_start.get_or_insert(list + 1);
-            let current = this.code.load(home, access);
-            let value: Operand = match elements {
-                Some(list) => {
-                    let address = this.address_in(list, current, shape);
-                    this.load_element(address, shape)
+            let top = this.code.add_block();
+            let first = if this.is_worth_peeling(whole, body) { this.code.add_block() } else { top };
+            this.code.jump(first);
+            for block in [first].into_iter().chain((first != top).then_some(top)) {
+                this.code.block = block;
+                let current = this.code.load(home, Access::plain(ty));
+                let value = this.loop_value(list, elements, current);
+                this.assign(variable, value, list + 1);
+                if this.block(body, false) {
+                    this.code.location.line = whole.line;
+                    this.advance(&counter, current, home, [top, after]);
                 }
-                None => this.known(Kinds::INTEGER, current),
-            };
-            this.assign(variable, value, list + 1);
-            if this.block(body, false) {
-                this.code.location.line = whole.line;
-                if let End::After(last) = counter.end {
-                    let has_more = this.test(Condition::Ne, current, last);
-                    this.go_on_if(has_more, after);
-                }
-                let next = this.code.binary_with(Add, current, counter.step, counter.wrap);
-                this.code.store(home, next, access);
-                let has_more = match counter.end {
-                    End::While(condition, bound) => this.test(condition, next, bound),
-                    End::After(_) => this.word(1),
-                };
-                this.branch(has_more, [top, after]);
             }
             this.roots.loop_start = outer_start;
             this.code.block = after;
         })
     }
 
-    fn count_range(&mut self, bounds: &[ExpressionId], if_empty: tilecc_ir::Block) -> Counter {
+    /// A check that may fail cannot move out of a loop. But after a copy of the first iteration, the
+    /// optimizer finds those that are the same each time redundant.
+    fn is_worth_peeling(&self, whole: &Statement, body: &[Statement]) -> bool {
+        let function = self.function;
+        let is_fixed = |&operand: &ExpressionId| match function.form(operand) {
+            Form::Variable(variable) => !whole.assigned.contains(variable),
+            form => matches!(form, Form::Integer(_)),
+        };
+        let repeats_check = |id: ExpressionId| match function.form(id) {
+            Form::Index(pair) => pair.iter().all(is_fixed),
+            Form::Variable(_) => self.version.expressions[id].kinds.is_mixed() && is_fixed(&id),
+            _ => false,
+        };
+        self.unit.peels
+            && whole.expressions.len() <= LARGEST_PEELED
+            && !has_loop(body)
+            && whole.expressions.clone().any(repeats_check)
+    }
+
+    fn loop_value(&mut self, list: ExpressionId, elements: Option<Value>, current: Value) -> Operand {
+        if let Some(elements) = elements {
+            let shape = self.version.expressions[list].elements;
+            let address = self.address_in(elements, current, shape);
+            return self.load_element(address, shape);
+        }
+        let number = self.code.resize(current, Type::I64, false);
+        self.known(Kinds::INTEGER, number)
+    }
+
+    fn advance(&mut self, counter: &Counter, current: Value, home: Value, targets: [Block; 2]) {
+        if let End::After(last) = counter.end {
+            let has_more = self.test(Condition::Ne, current, last);
+            self.go_on_if(has_more, targets[1]);
+        }
+        let next = self.code.binary_with(Add, current, counter.step, counter.wrap);
+        let access = Access::plain(self.code.ty(next));
+        self.code.store(home, next, access);
+        let has_more = match counter.end {
+            End::While(condition, bound) => self.test(condition, next, bound),
+            End::After(_) => self.word(1),
+        };
+        self.branch(has_more, targets);
+    }
+
+    /// With the list, unless the loop wants only its indexes.
+    fn count_list(
+        &mut self,
+        whole: &Statement,
+        list: ExpressionId,
+        if_empty: Block,
+    ) -> (Counter, Option<Value>) {
+        let value = self.expression(list);
+        let value = self.require(value, Kinds::LIST, "`for` needs a list");
+        if self.allocates(list + 1..whole.expressions.end) {
+            self.hold(value);
+        }
+        let (first, step, length) = (self.word(0), self.word(1), self.length(value.bits, self.layout.word));
+        self.go_on_if(length, if_empty);
+        let counter =
+            Counter { first, step, wrap: Wrap::NO_UNSIGNED, end: End::While(Condition::ULt, length) };
+        (counter, (!self.function.expressions[list].yields_indexes).then_some(value.bits))
+    }
+
+    fn count_range(&mut self, bounds: &[ExpressionId], if_empty: Block) -> Counter {
         let [first, stop, step] = self.range_bounds(bounds);
         let [known_stop, known_step] =
             [stop, step].map(|it| self.code.as_constant(it).map(|bits| bits as i64));
@@ -121,4 +162,10 @@ impl Body<'_> {
         let line = self.line();
         self.runtime("__py_range_length", &[start, stop, step, line], Some(Type::I64))
     }
+}
+
+fn has_loop(statements: &[Statement]) -> bool {
+    statements.iter().any(|statement| {
+        matches!(statement.action, Action::For(..)) || statement.blocks().iter().any(|block| has_loop(block))
+    })
 }

@@ -34,6 +34,8 @@ struct Unit {
     result_tag: SymbolId,
     /// One for each version so far.
     callees: Vec<Callee>,
+    /// Whether there is room for a second copy of small loops.
+    peels: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -75,9 +77,17 @@ struct Home {
     kinds: Kinds,
     tag: Value,
     bits: Value,
+    /// If it is appended to, its claim to extend its value in place. See `append.c`.
+    claim: Option<Value>,
 }
 
-pub fn lower(file: &str, functions: &[Function], versions: &[Version], data: &DataLayout) -> ir::Module {
+pub fn lower(
+    file: &str,
+    functions: &[Function],
+    versions: &[Version],
+    data: &DataLayout,
+    for_speed: bool,
+) -> ir::Module {
     let layout = Layout::new(data);
     let mut module = ir::Module::new(layout.word, layout.big_endian);
     module.files.push(file.into());
@@ -94,6 +104,7 @@ pub fn lower(file: &str, functions: &[Function], versions: &[Version], data: &Da
         constants: FxHashMap::default(),
         result_tag,
         callees: Vec::new(),
+        peels: for_speed && layout.word > ir::Type::I16,
     };
     for version in versions {
         let (function, is_main) = (&functions[version.function], version.function == functions.len() - 1);

@@ -32,8 +32,8 @@ impl Roots {
     pub fn new(code: &mut Builder, function: &Function, version: &Version, callees: &[Callee]) -> Roots {
         let directly = |id: usize| match function.form(id) {
             Form::List(elements) => !elements.is_empty(),
-            Form::Range(_) => true,
-            Form::Add(_) => version.expressions[id].kinds.meets(Kinds::OBJECT),
+            Form::Range(_) | Form::Blank(_) => true,
+            Form::Add(_) | Form::Append(..) => version.expressions[id].kinds.meets(Kinds::OBJECT),
             _ => version.callees.get(&id).is_some_and(|&callee| callees[callee].allocates),
         };
         let mut allocates: Vec<bool> = (0..function.expressions.len()).map(directly).collect();

@@ -1,12 +1,12 @@
 //! Statements and variables.
 
-use super::layout::Layout;
+use super::layout::{CLAIM, Layout};
 use super::operand::{Operand, slot};
 use super::{Body, Home};
 use crate::infer::Version;
 use crate::kinds::Kinds;
 use crate::limits::with_stack;
-use crate::tree::{Action, ExpressionId, Form, Function, Statement, VariableId};
+use crate::tree::{Action, ExpressionId, Form, Function, Statement, Variable, VariableId};
 use tilecc_ir::{Access, Builder, Type};
 
 pub fn homes(code: &mut Builder, layout: Layout, function: &Function, version: &Version) -> Vec<Home> {
@@ -16,8 +16,13 @@ pub fn homes(code: &mut Builder, layout: Layout, function: &Function, version: &
             read[variable] = read[variable] | found.kinds;
         }
     }
-    let home = |kinds| Home { kinds, tag: slot(code, layout.word), bits: slot(code, layout.bits(kinds)) };
-    read.into_iter().map(home).collect()
+    let home = |(kinds, variable): (Kinds, &Variable)| Home {
+        kinds,
+        tag: slot(code, layout.word),
+        bits: slot(code, layout.bits(kinds)),
+        claim: (variable.is_appended_to && kinds.meets(Kinds::OBJECT)).then(|| slot(code, CLAIM.ty)),
+    };
+    read.into_iter().zip(&function.variables).map(home).collect()
 }
 
 impl Body<'_> {
@@ -44,9 +49,13 @@ impl Body<'_> {
                 self.return_value(value);
                 return false;
             }
-            Action::Assign(variable, value) => {
-                let value = self.expression(value);
-                self.assign(variable, value, end);
+            Action::Assign(variable, id) => {
+                let value = self.expression(id);
+                self.root_variable(variable, value, end);
+                self.store_variable(variable, value);
+                if !matches!(self.function.form(id), Form::Append(..)) {
+                    self.disclaim(variable);
+                }
             }
             Action::Store(operands) => self.holding(|this| {
                 let [list, index, value] = operands.map(|operand| this.held(operand, end));
@@ -100,6 +109,19 @@ impl Body<'_> {
 
     /// Assigns a value that something else keeps alive.
     pub fn set(&mut self, variable: VariableId, value: Operand) {
+        self.store_variable(variable, value);
+        self.disclaim(variable);
+    }
+
+    /// Something else may now refer to the variable's value.
+    pub fn disclaim(&mut self, variable: VariableId) {
+        if let Some(claim) = self.homes[variable].claim {
+            let none = self.code.integer(CLAIM.ty, 0);
+            self.code.store(claim, none, CLAIM);
+        }
+    }
+
+    fn store_variable(&mut self, variable: VariableId, value: Operand) {
         let home = self.homes[variable];
         if home.kinds.meets(value.kinds) {
             let bits = self.bits_as(value, home.kinds);

@@ -13,6 +13,8 @@ pub enum Failure {
     Input(Vec<Diagnostic>),
     /// Exit status 2.
     Usage(String),
+    /// A fault in tilecc itself. Exit status 70.
+    Internal(Diagnostic),
 }
 
 impl Failure {
@@ -47,6 +49,7 @@ pub fn exit_code(outcome: Outcome) -> ExitCode {
         Ok(status) => (status, Vec::new()),
         Err(Failure::Input(diagnostics)) => (1, diagnostics),
         Err(Failure::Usage(message)) => (2, vec![Diagnostic::error(message)]),
+        Err(Failure::Internal(report)) => (70, vec![report]),
     };
     show(&diagnostics);
     ExitCode::from(status)

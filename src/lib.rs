@@ -4,6 +4,7 @@ pub mod commands;
 pub mod driver;
 pub mod failure;
 pub mod files;
+pub mod sources;
 pub mod target;
 
 /// The compiler makes many small allocations on several threads.

@@ -59,7 +59,8 @@ pub struct Parts<'a> {
     pub entry: Option<u64>,
     pub sections: [Contents<'a>; 4],
     pub names: Vec<Name<'a>>,
-    pub ir: Option<&'a [u8]>,
+    /// Further sections, which are not loaded.
+    pub extras: Vec<(&'static str, &'a [u8])>,
 }
 
 pub fn write(machine: &Machine, mut parts: Parts, body: &impl Serialize) -> Vec<u8> {
@@ -67,8 +68,8 @@ pub fn write(machine: &Machine, mut parts: Parts, body: &impl Serialize) -> Vec<
         machine.files.iter().filter(|_| !machine.built_in).map(|&(name, text)| (name.into(), text.into()));
     let target = Target { name: machine.name.into(), files: files.collect() };
     let facts = postcard::to_allocvec(&(FORMAT, target, body)).expect("plain data can be encoded");
-    let extras: Vec<(&str, &[u8])> =
-        [(".tilecc", &facts[..])].into_iter().chain(parts.ir.map(|ir| (".tilecc.ir", ir))).collect();
+    let extras: Vec<(&'static str, &[u8])> =
+        [(".tilecc", &facts[..])].into_iter().chain(parts.extras.iter().copied()).collect();
     parts.names.sort_by_key(|name| name.binding != Binding::Local);
     let paged = parts.entry.is_some() && machine.assembly.elf_machine != 0;
 

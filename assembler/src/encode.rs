@@ -25,6 +25,7 @@ pub fn assemble(machine: &Machine, name: &str, unit: &Unit) -> Result<Object, Ve
         files: unit.files.clone(),
         constructors: unit.constructors.clone(),
         destructors: unit.destructors.clone(),
+        notes: unit.notes.clone(),
         ir: unit.ir.clone(),
     };
     let failure = |message: String| vec![Diagnostic::error(format!("{name}: {message}"))];
@@ -93,7 +94,7 @@ fn encode(machine: &Machine, written: &syntax::Chunk, object: &mut Object) -> Re
                 Some(number) => crate::relax::put_number(machine, number, size, &mut chunk.bytes),
                 None => leave(Open::Data { size, value }),
             },
-            &Item::Line { file, line } => chunk.lines.push(Line { at, file, line }),
+            &Item::Line { file, line, note } => chunk.lines.push(Line { at, file, line, note }),
             Item::Comment(_) | Item::Macro { .. } | Item::Text { .. } => {}
         }
     }

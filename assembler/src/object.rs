@@ -17,6 +17,7 @@ pub struct Object {
     pub files: Vec<String>,
     pub constructors: Vec<(SymbolId, u16)>,
     pub destructors: Vec<(SymbolId, u16)>,
+    pub notes: Option<Vec<u8>>,
     #[serde(skip)]
     pub ir: Option<Vec<u8>>,
 }
@@ -75,6 +76,7 @@ pub struct Line {
     pub at: Position,
     pub file: u32,
     pub line: u32,
+    pub note: u32,
 }
 
 impl Open {

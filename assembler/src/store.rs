@@ -43,7 +43,12 @@ impl Object {
         });
         elf::write(
             machine,
-            Parts { entry: None, sections, names: names.collect(), ir: self.ir.as_deref() },
+            Parts {
+                entry: None,
+                sections,
+                names: names.collect(),
+                extras: Vec::from_iter(self.ir.as_deref().map(|ir| (".tilecc.ir", ir))),
+            },
             &(operations, self),
         )
     }

@@ -3,6 +3,8 @@
 //! A diagnostic carries a copy of the line that it points to, so it can be shown after the stage
 //! that made it, and that stage's sources, are gone.
 
+pub mod crash;
+
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use std::fmt;
 

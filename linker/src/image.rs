@@ -17,7 +17,14 @@ pub struct Image {
     /// By section and then by address.
     pub symbols: Vec<Symbol>,
     pub files: Vec<String>,
+    /// Those of the code, by address.
     pub lines: Vec<Line>,
+    pub data_lines: Vec<Line>,
+    /// What the compiler tells a debugger about each object that has line records.
+    pub notes: Vec<Vec<u8>>,
+    /// The sections of DWARF to write with it.
+    #[serde(skip)]
+    pub dwarf: Vec<(&'static str, Vec<u8>)>,
     #[serde(skip)]
     pub contributions: Vec<Contribution>,
     /// Where a raw image's `.sym` file would be.
@@ -50,6 +57,9 @@ pub struct Line {
     pub address: u64,
     pub file: u32,
     pub line: u32,
+    /// An index into `Image::notes`, and a number among those or 0.
+    pub object: u32,
+    pub note: u32,
 }
 
 /// The bytes that one object has in each section.
@@ -73,6 +83,9 @@ impl Image {
             symbols,
             files,
             lines,
+            data_lines: Vec::new(),
+            notes: Vec::new(),
+            dwarf: Vec::new(),
             contributions,
             symbol_source: None,
         }
@@ -83,7 +96,7 @@ impl Image {
     }
 
     pub fn strip(&mut self) {
-        (self.symbols, self.files, self.lines) = Default::default();
+        (self.symbols, self.files, self.lines, self.data_lines, self.notes, self.dwarf) = Default::default();
     }
 
     /// The function that holds an address.
@@ -120,7 +133,12 @@ impl Image {
         });
         elf::write(
             machine,
-            Parts { entry: Some(self.entry), sections, names: names.collect(), ir: None },
+            Parts {
+                entry: Some(self.entry),
+                sections,
+                names: names.collect(),
+                extras: self.dwarf.iter().map(|(name, bytes)| (*name, &bytes[..])).collect(),
+            },
             self,
         )
     }

@@ -365,6 +365,7 @@ impl<'a> Layout<'a> {
         let (mut files, mut lines) = (Vec::new(), Vec::new());
         let mut contributions: FxHashMap<u32, Contribution> = FxHashMap::default();
         let mut file_numbers = FxHashMap::default();
+        let (mut data_lines, mut notes, mut note_numbers) = (Vec::new(), Vec::new(), FxHashMap::default());
         for placed in &self.placed {
             let object = &placed.unit.object;
             let entry = contributions
@@ -377,7 +378,18 @@ impl<'a> Layout<'a> {
                     files.push(name.clone());
                     files.len() as u32 - 1
                 });
-                lines.push(Line { address: self.address(placed, line.at), file, line: line.line });
+                let object = *note_numbers.entry(placed.unit.base).or_insert_with(|| {
+                    notes.push(object.notes.clone().unwrap_or_default());
+                    notes.len() as u32 - 1
+                });
+                let list = if placed.chunk.section == Section::Code { &mut lines } else { &mut data_lines };
+                list.push(Line {
+                    address: self.address(placed, line.at),
+                    file,
+                    line: line.line,
+                    object,
+                    note: line.note,
+                });
             }
         }
         let contributions =
@@ -399,6 +411,9 @@ impl<'a> Layout<'a> {
             symbols,
             files,
             lines,
+            data_lines,
+            notes,
+            dwarf: Vec::new(),
             contributions,
             symbol_source: None,
         }

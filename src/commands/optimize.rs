@@ -18,6 +18,12 @@ pub struct Arguments {
     /// Take the file for a whole program, of which only these symbols are used from outside
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     roots: Option<Vec<String>>,
+    /// Show each function after these passes have changed it; `all` names each one
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    dump: Vec<String>,
+    /// Print the time in each pass on the standard error
+    #[arg(long)]
+    time_passes: bool,
     /// Where to write the result, instead of the standard output
     #[arg(short, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -42,13 +48,22 @@ pub fn main(arguments: &Arguments) -> Outcome {
     }
     let (costs, options) = (
         Backend::new(machine, false),
-        tilecc_opt::Options { roots: arguments.roots.clone(), ..Default::default() },
+        tilecc_opt::Options {
+            roots: arguments.roots.clone(),
+            dumps: arguments.dump.clone(),
+            time_passes: arguments.time_passes,
+            ..Default::default()
+        },
     );
-    match &arguments.passes {
+    let report = match &arguments.passes {
         Some(passes) => tilecc_opt::run_passes(&mut module, passes, &options, &costs)
             .map_err(|error| Failure::Usage(error.to_string()))?,
         None => tilecc_opt::optimize(&mut module, &options, &costs),
     };
+    files::print(report.text)?;
+    if arguments.time_passes {
+        eprint!("{}", crate::driver::time_table(&report.times));
+    }
     match &arguments.output {
         Some(path) => files::write(path, module.to_string().as_bytes())?,
         None => files::print(module.to_string())?,

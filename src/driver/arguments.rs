@@ -67,7 +67,7 @@ pub fn read(settings: &mut Settings, arguments: Vec<OsString>, as_linker: bool) 
     Ok(())
 }
 
-fn expand_response_files(arguments: Vec<OsString>) -> Outcome<VecDeque<OsString>> {
+pub fn expand_response_files(arguments: Vec<OsString>) -> Outcome<VecDeque<OsString>> {
     let (mut waiting, mut expanded, mut files) = (VecDeque::from(arguments), VecDeque::new(), 0);
     while let Some(word) = waiting.pop_front() {
         let Some(path) = word.to_str().and_then(|word| word.strip_prefix('@')) else {
@@ -327,6 +327,7 @@ impl Reader<'_> {
                     (on == (name == "hosted"), on == (name == "hosted"))
             }
             "signed-char" | "unsigned-char" => settings.char_is_signed = Some(on == (name == "signed-char")),
+            "count-loads" => settings.views.count_loads = on,
             "lto" => settings.whole_program = on,
             _ if !on && tilecc_opt::pass_names().chain(tilecc_codegen::PASSES).any(|known| known == name) => {
                 settings.optimizer.disabled.push(pass)
@@ -377,6 +378,12 @@ impl Reader<'_> {
         } else if let Some(count) = self.text(option, "--opt-bisect")? {
             self.settings.optimizer.bisect =
                 Some(count.parse().map_err(|_| Failure::Usage("`--opt-bisect` needs a number".into()))?);
+        } else if let Some(names) = self.text(option, "--dot")? {
+            self.settings.views.draw(&names, false)?;
+        } else if let Some(names) = self.text(option, "--svg")? {
+            self.settings.views.draw(&names, true)?;
+        } else if let Some(pass) = self.text(option, "--crash-in")? {
+            self.settings.optimizer.crash_in = Some(pass);
         } else if option == "--time-passes" {
             self.settings.optimizer.time_passes = true;
         } else {

@@ -60,6 +60,7 @@ impl Compiler<'_> {
             log.warnings.extend(own.warnings);
             log.dumps += &own.dumps;
             log.times.extend(own.times);
+            log.graphs.extend(own.graphs);
             failed |=
                 outcome.map(|product| products.push(product)).map_err(|own| errors.extend(own)).is_err();
         }
@@ -90,7 +91,7 @@ impl Compiler<'_> {
             module = Some(self.lower_python(shown, &bytes, log)?);
         } else if language != Language::Assembly {
             let source = self.source(shown, language);
-            let tokens = source.preprocess(std::mem::take(&mut bytes));
+            let tokens = log.timed("preprocess", |_| source.preprocess(std::mem::take(&mut bytes)));
             let is_c = language != Language::MacroAssembly;
             if settings.goal == Goal::Preprocessed || !is_c {
                 log.take(tokens.diagnostics().into())?;
@@ -136,7 +137,7 @@ impl Compiler<'_> {
                 unit
             }
         };
-        let object = self.assemble(&shown.to_string_lossy(), &unit)?;
+        let object = log.timed("assemble", |_| self.assemble(&shown.to_string_lossy(), &unit))?;
         if settings.goal == Goal::Object || settings.save_temps {
             write(&settings.output_for(path), &object.write(self.machine))?;
         }

@@ -3,6 +3,7 @@
 use super::back_end::BackEnds;
 use super::cache::BUILD_ID;
 use super::settings::{Language, Settings};
+use super::views::Drawing;
 use rustc_hash::FxHashMap;
 use std::io::Read;
 use std::path::Path;
@@ -10,7 +11,7 @@ use std::{fs, io};
 use tilecc_assembler::Object;
 use tilecc_c::{Files, Preprocessed};
 use tilecc_diagnostics::Diagnostic;
-use tilecc_ir::{FunctionText, Module};
+use tilecc_ir::Module;
 use tilecc_machine::{DataLayout, Machine};
 use tilecc_opt::Level;
 use tilecc_syntax::{Item, Unit};
@@ -29,6 +30,7 @@ const LEVELS: [Level; 5] = [Level::Zero, Level::Size, Level::One, Level::Two, Le
 pub struct Log {
     pub warnings: Vec<Diagnostic>,
     pub dumps: String,
+    pub graphs: Vec<tilecc_graphs::Graph>,
     pub times: Vec<(&'static str, std::time::Duration)>,
 }
 
@@ -97,7 +99,12 @@ impl Compiler<'_> {
             Language::PreprocessedC => tilecc_c::Language::Preprocessed,
             Language::MacroAssembly | Language::Assembly => tilecc_c::Language::Assembly,
         };
-        Source { path, layout, options: tilecc_c::Options { language, ..self.settings.c.clone() } }
+        let (describe, trace_builder) = (self.settings.shows_origins(), self.settings.traces_builder());
+        Source {
+            path,
+            layout,
+            options: tilecc_c::Options { language, describe, trace_builder, ..self.settings.c.clone() },
+        }
     }
 
     pub fn lower(&self, tokens: Preprocessed, log: &mut Log) -> Result<Module> {
@@ -105,29 +112,22 @@ impl Compiler<'_> {
         if settings.dumps("tokens") {
             log.dumps += &tokens.dump();
         }
-        let tree = tokens.check();
+        let tree = log.timed("parse", |_| tokens.check());
         if settings.dumps("ast") {
             log.dumps += &tree.dump(only);
         }
-        let (module, diagnostics) = tree.lower();
+        let (module, diagnostics) = log.timed("lower", |log| tree.lower_traced(&mut log.dumps));
         log.take(diagnostics)?;
-        let module = module.ok_or_else(Vec::new)?;
-        self.dump_ir(&module, log);
-        Ok(module)
+        Ok(self.lowered(module.ok_or_else(Vec::new)?, log))
     }
 
-    pub fn dump_ir(&self, module: &Module, log: &mut Log) {
-        let only = self.settings.optimizer.dump_function.as_deref();
-        if self.settings.dumps("ir") {
-            let named = |name| module.functions().find(|(id, _)| module.symbols[*id].name == name);
-            log.dumps += &match only.map(|name| (name, named(name))) {
-                None => module.to_string(),
-                Some((name, Some((_, function)))) => {
-                    format!("function @{name}{}\n", FunctionText(module, function))
-                }
-                Some((_, None)) => String::new(),
-            };
+    /// What any front end's module goes through first.
+    pub fn lowered(&self, mut module: Module, log: &mut Log) -> Module {
+        self.show_lowered(&module, log);
+        if self.settings.views.count_loads {
+            tilecc_opt::request_load_count(&mut module);
         }
+        module
     }
 
     /// Optimizes a module and generates its code. A whole program has `roots`.
@@ -139,25 +139,36 @@ impl Compiler<'_> {
     ) -> Result<Unit> {
         let options = &tilecc_opt::Options { level: manner.level, roots, ..self.settings.optimizer.clone() };
         let back_end = self.back_ends.for_level(options.level)?;
+        let lines = manner.lines || self.settings.debug;
+        if lines || self.settings.shows_origins() {
+            module.keep_origins();
+        }
         let report = tilecc_opt::optimize(&mut module, options, back_end);
+        self.show_optimized(&module, log);
         log.dumps += &report.text;
         log.times.extend(report.times);
         let options = tilecc_codegen::Options {
             optimize: options.level != Level::Zero,
             whole_program: options.roots.is_some(),
-            lines: manner.lines || self.settings.debug,
+            lines,
+            covers: self.settings.views.drawings.contains(&Drawing::Cover),
+            time_passes: options.time_passes,
+            crash_in: options.crash_in.clone(),
             disabled: options.disabled.clone(),
             dumps: options.dumps.clone(),
             dump_function: options.dump_function.clone(),
         };
-        let tilecc_codegen::Output { mut unit, text } =
+        let hidden = self.hidden_in_assembly(&module);
+        let tilecc_codegen::Output { mut unit, text, covers, times } =
             back_end.compile(module, &options).map_err(|error| vec![error])?;
         log.dumps += &text;
+        log.times.extend(times);
+        log.graphs.extend(covers.iter().flat_map(tilecc_graphs::Graph::covers));
         if self.settings.source_comments {
             add_source_comments(&mut unit);
         }
-        if self.settings.dumps("asm") {
-            log.dumps += &String::from_utf8_lossy(&tilecc_syntax::print(self.machine, &unit));
+        if let Some(hidden) = hidden {
+            self.show_assembly(&unit, &hidden, log);
         }
         Ok(unit)
     }
@@ -211,7 +222,7 @@ fn add_source_comments(unit: &mut Unit) {
     for chunk in &mut unit.chunks {
         let mut shown = None;
         for item in std::mem::take(&mut chunk.items) {
-            if let Item::Line { file, line } = item
+            if let Item::Line { file, line, .. } = item
                 && shown.replace((file, line)) != Some((file, line))
             {
                 let read = || {

@@ -95,9 +95,9 @@ impl Compiler<'_> {
             entry,
             keep_unused: linking.keep_unused,
         };
-        tilecc_linker::link(self.machine, inputs, &options, &mut |symbols| {
-            library.map_or(Ok(Vec::new()), |library| library.objects_for(symbols))
-        })
+        let mut members =
+            |symbols: &[&str]| library.map_or(Ok(Vec::new()), |library| library.objects_for(symbols));
+        log.timed("link", |_| tilecc_linker::link(self.machine, inputs, &options, &mut members))
     }
 
     /// Puts one object in the place of the first module, for all of them.
@@ -123,7 +123,7 @@ impl Compiler<'_> {
                 Piece::Library(_) => {}
             }
         }
-        let (program, place) = (gathering.finish(library)?, place.unwrap_or(0));
+        let (program, place) = (log.timed("library", |_| gathering.finish(library))?, place.unwrap_or(0));
         // With no start-up code and no entry, the program starts wherever its first function does.
         let has_start = place > 0 || self.settings.linking.entry.is_some();
         let roots = Some(program.roots).filter(|_| has_start && !self.settings.linking.keep_unused);
@@ -131,10 +131,8 @@ impl Compiler<'_> {
         if self.settings.save_temps {
             write(&self.output_path().with_added_extension("s"), &tilecc_syntax::print(self.machine, &unit))?;
         }
-        inputs.splice(
-            place..place,
-            [Input::Object(self.assemble("the program", &unit)?), Input::Archive(program.members)],
-        );
+        let object = log.timed("assemble", |_| self.assemble("the program", &unit))?;
+        inputs.splice(place..place, [Input::Object(object), Input::Archive(program.members)]);
         Ok(inputs)
     }
 

@@ -8,6 +8,7 @@ mod back_end;
 mod build;
 mod cache;
 mod compile;
+mod crash;
 mod library;
 mod link;
 mod program;
@@ -15,8 +16,10 @@ mod python;
 mod rule;
 mod settings;
 mod stages;
+mod views;
 
 pub use compile::DiskAndRuntime;
+pub use views::time_table;
 
 use crate::failure::{Failure, Outcome, show};
 use crate::files;
@@ -190,11 +193,15 @@ fn with_compiler<T>(
     work: impl FnOnce(&Compiler, &mut Log) -> compile::Result<T>,
 ) -> Result<T, Failure> {
     let mut log = Log::default();
-    let result = work(&Compiler { machine, settings, back_ends: &BackEnds::new(machine) }, &mut log);
+    let compiler = Compiler { machine, settings, back_ends: &BackEnds::new(machine) };
+    let result = crash::guard(&compiler, || work(&compiler, &mut log))?;
+    if result.is_ok() {
+        log.close_views(settings);
+    }
     show(&log.warnings);
     files::print(log.dumps)?;
-    for (pass, time) in log.times {
-        let _ = writeln!(std::io::stderr(), "{:9.3} ms  {pass}", time.as_secs_f64() * 1000.0);
+    if settings.optimizer.time_passes {
+        let _ = std::io::stderr().write_all(time_table(&log.times).as_bytes());
     }
     Ok(result?)
 }

@@ -18,7 +18,6 @@ impl Compiler<'_> {
         }
         let for_speed = matches!(settings.optimizer.level, Level::Two | Level::Three);
         let module = program.lower(&self.machine.layout_for(settings.environment), for_speed);
-        self.dump_ir(&module, log);
-        Ok(module)
+        Ok(self.lowered(module, log))
     }
 }

@@ -91,6 +91,7 @@ pub struct Settings {
     /// `rcc --ir`.
     pub append_ir: bool,
     pub debug: bool,
+    pub views: super::views::Views,
     /// `-Wf-g,;`.
     pub source_comments: bool,
     /// The m4 file for assembly sources, in place of the machine's own.
@@ -122,6 +123,7 @@ impl Settings {
             whole_program: true,
             append_ir: false,
             debug: false,
+            views: Default::default(),
             source_comments: false,
             assembly_macros: None,
             line_markers: true,

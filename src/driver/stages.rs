@@ -10,7 +10,7 @@ fn words<const N: usize>(words: [&dyn AsRef<OsStr>; N]) -> Vec<OsString> {
 }
 
 /// One line for the shell.
-fn line(parts: &[&[OsString]]) -> String {
+pub fn line(parts: &[&[OsString]]) -> String {
     let quote = |word: &OsString| {
         let word = word.to_string_lossy();
         let is_plain = !word.is_empty()

@@ -230,15 +230,16 @@ impl<'m> Builder<'m> {
             }
             "loc" => number(0).and_then(|file| self.files.get(&file).copied()).zip(number(1)).map(
                 |(file, line)| {
-                    self.push(Item::Line { file, line: line as u32 });
+                    self.push(Item::Line { file, line: line as u32, note: number(2).unwrap_or(0) as u32 });
                 },
             ),
-            "ir" => {
+            "ir" | "notes" => {
+                let field = if word == "ir" { &mut self.unit.ir } else { &mut self.unit.notes };
                 let digits = rest.trim().trim_start_matches("0x").as_bytes().chunks(2);
                 let digit = |pair: &[u8], index: usize| (*pair.get(index)? as char).to_digit(16);
                 let bytes: Option<Vec<u8>> =
                     digits.map(|pair| Some((digit(pair, 0)? * 16 + digit(pair, 1)?) as u8)).collect();
-                bytes.map(|bytes| self.unit.ir.get_or_insert_default().extend(bytes))
+                bytes.map(|bytes| field.get_or_insert_default().extend(bytes))
             }
             _ => return None,
         };
@@ -278,8 +279,12 @@ pub fn print_facts(unit: &Unit, lead: &str, name: impl Fn(SymbolId) -> String) -
 }
 
 pub fn print_ir(unit: &Unit, lead: &str, out: &mut Vec<u8>) {
-    for row in unit.ir.iter().flat_map(|ir| ir.chunks(512)) {
-        out.extend(format!("{lead}ir 0x").bytes());
+    let fields = [("notes", &unit.notes), ("ir", &unit.ir)].into_iter();
+    let rows = fields.flat_map(|(word, field)| {
+        field.iter().flat_map(|bytes| bytes.chunks(512)).map(move |row| (word, row))
+    });
+    for (word, row) in rows {
+        out.extend(format!("{lead}{word} 0x").bytes());
         out.extend(
             row.iter()
                 .flat_map(|byte| [byte >> 4, byte & 15])

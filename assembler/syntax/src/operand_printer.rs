@@ -103,7 +103,7 @@ pub fn print(machine: &Machine, unit: &Unit) -> Vec<u8> {
                     let directive = [".byte", ".short", ".long", ".quad"][size.ilog2() as usize];
                     writeln!(out, "\t{}\t{}", own(directive), value(item))
                 }
-                Item::Line { file, line } => writeln!(out, "\t.loc\t{} {line}", file + 1),
+                Item::Line { file, line, note } => writeln!(out, "\t.loc\t{} {line} {note}", file + 1),
                 Item::Comment(text) => {
                     text.lines().try_for_each(|line| writeln!(out, "{} {line}", assembly.comment))
                 }

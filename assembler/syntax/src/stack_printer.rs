@@ -98,7 +98,7 @@ impl Printer<'_> {
             Item::Zeros(size) => line!(self, "    data1 [0] * {size}"),
             Item::Align(bytes) => line!(self, "#: align {bytes}"),
             Item::Data { size, value: item } => line!(self, "    data{size} [{}]", value(self.unit, *item)),
-            Item::Line { file, line } => line!(self, "#: loc {} {line}", file + 1),
+            Item::Line { file, line, note } => line!(self, "#: loc {} {line} {note}", file + 1),
             Item::Comment(text) => text.lines().for_each(|line| line!(self, "# {line}")),
             Item::Text { text, .. } => self.out.extend([b"    ", &text[..], b"\n"].concat()),
             Item::Macro { .. } => {}

@@ -20,6 +20,8 @@ pub struct Unit {
     pub aliases: Vec<(SymbolId, Value)>,
     /// The compiler's IR, which the assembler carries into the object unread.
     pub ir: Option<Vec<u8>>,
+    /// What the compiler tells a debugger, which is carried on to the executable unread.
+    pub notes: Option<Vec<u8>>,
 }
 
 /// An index into `Unit::symbols`.
@@ -81,6 +83,8 @@ pub enum Item {
     Line {
         file: u32,
         line: u32,
+        /// Its number among `Unit::notes`, or 0.
+        note: u32,
     },
     Comment(String),
     /// Inline assembly, with its operands filled in; the assembler parses it in place.

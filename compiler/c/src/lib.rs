@@ -115,9 +115,16 @@ impl Checked<'_> {
     }
 
     /// The module, unless there were errors, and the diagnostics of all stages.
-    pub fn lower(mut self) -> (Option<tilecc_ir::Module>, Vec<Diagnostic>) {
+    pub fn lower(self) -> (Option<tilecc_ir::Module>, Vec<Diagnostic>) {
+        self.lower_traced(&mut String::new())
+    }
+
+    /// Also appends the calls to the IR builder, where the options or a pragma ask for them.
+    pub fn lower_traced(mut self, trace: &mut String) -> (Option<tilecc_ir::Module>, Vec<Diagnostic>) {
         let module = (self.report.errors == 0)
             .then(|| lower::lower(&self.unit, &self.names, self.options, &mut self.report));
+        self.report.traces.sort();
+        trace.extend(self.report.traces.into_iter().map(|entry| entry.1));
         (module.filter(|_| self.report.errors == 0), self.report.diagnostics)
     }
 }

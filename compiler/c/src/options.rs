@@ -91,6 +91,10 @@ pub struct Options {
     /// Whether `memcpy`, `strlen` and their kin may be taken for the library's.
     pub library_builtins: bool,
     pub warnings: Warnings,
+    /// Whether to describe variables and types for a debugger.
+    pub describe: bool,
+    /// Whether calls to the IR builder are traced until `#pragma off(dump_cg)`.
+    pub trace_builder: bool,
 }
 
 impl Default for Options {
@@ -117,6 +121,8 @@ impl Default for Options {
             gnu89_inline: false,
             library_builtins: true,
             warnings: Warnings::default(),
+            describe: false,
+            trace_builder: false,
         }
     }
 }

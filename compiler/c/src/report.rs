@@ -15,6 +15,8 @@ pub struct Report {
     pub sources: Sources,
     pub warnings: Warnings,
     pub diagnostics: Vec<Diagnostic>,
+    /// For each traced function, its calls to the IR builder.
+    pub traces: Vec<(Position, String)>,
     pub errors: usize,
     /// Set once there is no point in going on; nothing more is recorded.
     pub stopped: bool,
@@ -28,6 +30,7 @@ impl Report {
             sources,
             warnings,
             diagnostics: Vec::new(),
+            traces: Vec::new(),
             errors: 0,
             stopped: false,
             last_was_recorded: false,

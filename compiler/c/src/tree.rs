@@ -225,6 +225,8 @@ pub struct Global {
     pub used: bool,
     /// For a nested function, the one around it.
     pub parent: Option<FunctionId>,
+    /// Where the block ends, for one that is declared in a block.
+    pub scope_end: Position,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -246,6 +248,7 @@ pub struct Local {
     pub address_taken: bool,
     pub assigned: bool,
     pub first_read: Option<Position>,
+    pub scope_end: Position,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -288,6 +291,8 @@ pub struct Function {
     pub side_stack: Option<(ExprId, ExprId)>,
     pub calls_setjmp: bool,
     pub asm_statements: u32,
+    /// Whether its calls to the IR builder are to be shown.
+    pub is_traced: bool,
 }
 
 impl List {

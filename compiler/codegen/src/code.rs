@@ -3,11 +3,14 @@
 //! Within a function, symbols are numbered as in the module, then as in `Grammar::symbols`, and then
 //! come its own labels.
 
-use crate::select::{Holes, Selector};
+use crate::cover::Explainer;
+use crate::notes::Marker;
+use crate::select::{Holes, Selector, Tile, TileId};
 use crate::target::Target;
+use crate::trees::Variable;
 use crate::unit::Names;
 use tilecc_ir::Location;
-use tilecc_machine::grammar::{Goal, Rule, Step};
+use tilecc_machine::grammar::{Goal, Nonterminal, Operator, Rule, Step};
 use tilecc_syntax::{Item, SymbolId, Value};
 
 /// Stands for a branch's target until the layout has chosen its sense.
@@ -53,10 +56,17 @@ pub struct Emitter<'a> {
     pub selector: &'a mut Selector,
     pub labels: Labels,
     pub names: &'a Names,
-    /// Whether to mark source lines.
-    pub lines: bool,
-    /// Whether to put each rule above its instructions, as a comment.
-    pub explain: bool,
+    /// Present if source lines are to be marked.
+    pub marker: Option<Marker>,
+    /// Present if the cover is to be shown.
+    pub explainer: Option<Explainer>,
+    /// Present if a placer is to say where it has put things: the start of each variable's line, and the text.
+    pub allocation: Option<(Vec<(Variable, String)>, String)>,
+}
+
+/// Whether an item takes no room, and only says something of those that follow.
+pub fn is_remark(item: &Item) -> bool {
+    matches!(item, Item::Line { .. } | Item::Comment(_))
 }
 
 impl Labels {
@@ -84,7 +94,9 @@ impl Code {
         let source = &mut self.blocks[from];
         if matches!(source.exit, CodeExit::Jump) {
             source.items.extend(items);
-        } else if !items.is_empty() {
+        } else if !items.iter().all(is_remark) {
+            let line = source.items.iter().rfind(|item| matches!(item, Item::Line { line: 1.., .. }));
+            let items = line.cloned().into_iter().chain(items).collect();
             let (to, frequency) = source.successors[edge];
             source.successors[edge].0 = next;
             let for_size = source.for_size;
@@ -133,15 +145,18 @@ impl Emitter<'_> {
         })
     }
 
-    pub fn explanation(&self, rule: &Rule) -> Option<Item> {
-        (self.explain && rule.line != 0).then(|| {
-            let cost = rule.cost(self.selector.goal).unwrap_or(0);
-            Item::Comment(format!("{} (line {}, cost {cost})", rule.text, rule.line))
-        })
-    }
-
-    pub fn line(&self, location: Location) -> Option<Item> {
-        (self.lines && location.line != 0).then_some(Item::Line { file: location.file, line: location.line })
+    /// The line record for the rule that yields `tile` as `result`. A load may fault, so its line counts first.
+    pub fn line_of(&mut self, rule: &Rule, (tile, result, keep): (TileId, Nonterminal, u8)) -> Option<Item> {
+        let marker = self.marker.as_mut().filter(|_| !rule.steps.is_empty())?;
+        let tiles = self.selector.pattern(tile, result, keep);
+        let tiles = || tiles.iter().map(|&id| self.selector.tile(id));
+        let loads = tiles().filter(|tile| tile.operator == Some(Operator::Load));
+        let location =
+            |tile: &Tile| Some(marker.origins.locations[tile.tree.expand()?]).filter(|at| at.line != 0);
+        let location = loads.chain(tiles().take(1)).find_map(location);
+        location
+            .or((result == Nonterminal::STATEMENT).then(Location::default))
+            .map(|location| marker.part(location))
     }
 
     /// Inline assembly with its operands filled in, and the labels that it may jump to.

@@ -91,7 +91,8 @@ fn hand_over(code: &mut Code, class: &[usize]) {
     for &index in class {
         let block = &mut code.blocks[index];
         let cut = backwards(&block.items).take(length).last().map_or(block.items.len(), |last| last.0);
-        let line = block.items[..cut].iter().rfind(|item| matches!(item, Item::Line { .. })).cloned();
+        let line =
+            block.items[..cut].iter().rfind(|item| matches!(item, Item::Line { line: 1.., .. })).cloned();
         shared.items = line.into_iter().chain(block.items.drain(cut..)).collect();
         shared.exit = std::mem::replace(&mut block.exit, CodeExit::Jump);
         shared.successors = std::mem::replace(&mut block.successors, vec![(next, block.frequency)]);

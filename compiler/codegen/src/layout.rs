@@ -7,11 +7,9 @@ use crate::code::{Code, CodeBlock, CodeExit, Emitter, TARGET};
 use crate::stack::islands::{self, Stretch};
 use crate::target::Result;
 use crate::trees::{Exit, Statements};
-use crate::unit::Names;
 use crate::{endings, peephole};
 use tilecc_ir::{Block, EntityRef};
 use tilecc_machine::grammar::{Nonterminal, Operator};
-use tilecc_machine::isa::{Isa, Piece};
 use tilecc_syntax::{Item, SymbolId, Value};
 
 /// A block that runs less often than this for each call is moved out of the way.
@@ -23,40 +21,7 @@ pub struct Listing {
     pub tables: Vec<Item>,
     /// The label and the size of the static cells that variables live in.
     pub cells: Option<(Value, u64)>,
-}
-
-impl Listing {
-    /// For dumps; the assembler has the real syntax.
-    pub fn print(&self, isa: &Isa, names: &Names) -> String {
-        let spell = |value: Value| match value.plus {
-            Some(label) if label.0 >= names.first_label() => format!("L{}", label.0 - names.first_label()),
-            _ => names.spell(value),
-        };
-        let line = |item: &Item| match item {
-            Item::Label(label) => format!("{}:\n", spell(Value::symbol(*label, 0))),
-            Item::Comment(text) => format!("  {text}\n"),
-            Item::Instruction(instruction) => {
-                let (operation, mut operands) =
-                    (isa.operation(instruction.operation), instruction.operands.iter().copied());
-                let pieces = operation.pattern.iter().map(|&piece| match piece {
-                    Piece::Literal(text) => text.into(),
-                    Piece::Number => spell(operands.next().unwrap_or_default()),
-                    Piece::Register(class) => isa
-                        .register(
-                            isa.class(class).members[operands.next().unwrap_or_default().addend as usize],
-                        )
-                        .name
-                        .into(),
-                });
-                format!("        {} {}", operation.mnemonic, pieces.collect::<String>())
-                    .trim_end()
-                    .to_string()
-                    + "\n"
-            }
-            _ => String::new(),
-        };
-        self.items.iter().map(line).collect()
-    }
+    pub notes: Option<crate::notes::Described>,
 }
 
 /// A branch's successors come in the order of its targets.
@@ -162,7 +127,8 @@ pub fn lay_out(mut code: Code, emitter: &mut Emitter, optimizes: bool) -> Result
         islands::add(&mut stretches, emitter)?;
     }
     let items = stretches.into_iter().flat_map(|stretch| stretch.items);
-    Ok(Listing { items: peephole::rewrite(items, emitter.selector.grammar.peepholes), tables, cells: None })
+    let items = peephole::rewrite(items, emitter.selector.grammar.peepholes, emitter.explainer.is_some());
+    Ok(Listing { items, tables, cells: None, notes: None })
 }
 
 fn jump(emitter: &mut Emitter, label: Value, items: &mut Vec<Item>) -> Result<()> {
@@ -223,9 +189,7 @@ fn duplicate_tails(code: &mut Code, order: &[usize], emitter: &Emitter) -> bool 
 fn thread_jumps(code: &mut Code) {
     let mut final_target: Vec<usize> = (0..code.blocks.len()).collect();
     for (index, block) in code.blocks.iter().enumerate().rev() {
-        if matches!(block.exit, CodeExit::Jump)
-            && block.items.iter().all(|item| matches!(item, Item::Line { .. }))
-        {
+        if matches!(block.exit, CodeExit::Jump) && block.items.iter().all(crate::code::is_remark) {
             final_target[index] = final_target[block.successors[0].0];
         }
     }

@@ -6,11 +6,14 @@
 
 mod code;
 mod costs;
+mod cover;
 mod endings;
 mod gaps;
 mod heat;
+mod inspect;
 mod layout;
 mod legalize;
+mod notes;
 mod peephole;
 mod private;
 mod registers;
@@ -21,20 +24,23 @@ mod target;
 mod trees;
 mod unit;
 
+pub use cover::{Cover, CoverNode, CoverStep, CoveredTree, Offer};
+
 use code::{Emitter, Labels};
+use inspect::Seen;
 use legalize::Oracle;
 use rayon::prelude::*;
 use std::sync::{Mutex, PoisonError};
 use target::{Error, Program, Target};
 use tilecc_diagnostics::{Diagnostic, Place};
-use tilecc_ir::{Costs, Definition, Function, FunctionText, Inst, Linkage, Module, Symbol, SymbolId};
+use tilecc_ir::{Costs, Definition, Function, Inst, Linkage, Listing, Module, Symbol, SymbolId};
 use tilecc_machine::Machine;
 use tilecc_machine::grammar::Goal;
 use tilecc_syntax::{Unit, Value};
 use unit::Names;
 
 /// The stages that `Options::dumps` can name.
-pub const DUMPS: [&str; 3] = ["legal", "trees", "cover"];
+pub const DUMPS: [&str; 4] = ["legal", "trees", "alloc", "cover"];
 
 /// The optimizations that `Options::disabled` can name.
 pub const PASSES: [&str; 5] = ["cleanup", "cells", "private", "search", "tails"];
@@ -60,18 +66,26 @@ pub struct Options {
     pub optimize: bool,
     /// Nothing but start-up code calls the module's public functions.
     pub whole_program: bool,
-    /// Mark each statement's source line.
+    /// Write line records, and the notes for a debugger. The module's functions should keep their origins.
     pub lines: bool,
     /// Names from `PASSES`.
     pub disabled: Vec<String>,
     pub dumps: Vec<String>,
     pub dump_function: Option<String>,
+    /// Fill in `Output::covers`.
+    pub covers: bool,
+    pub time_passes: bool,
+    pub crash_in: Option<String>,
 }
 
 pub struct Output {
     pub unit: Unit,
     /// The dumps that were asked for.
     pub text: String,
+    /// Those of the functions that dumps show.
+    pub covers: Vec<Cover>,
+    /// The time that each stage took on each function.
+    pub times: Vec<(&'static str, std::time::Duration)>,
 }
 
 /// What compiling one function needs to know.
@@ -152,15 +166,27 @@ impl Backend {
                 has_cells,
                 thrift,
             };
-            let mut text = String::new();
-            match self.with_oracle(|oracle| self.function(function, &job, oracle, &mut text)) {
-                Ok(listing) => Ok(((id, listing), text)),
+            let mut seen = Seen::default();
+            match self.with_oracle(|oracle| self.function(function, &job, oracle, &mut seen)) {
+                Ok(listing) => Ok(((id, listing), seen)),
                 Err(error) => Err(failure(&module, job.symbol, error)),
             }
         };
         let results: Vec<_> = functions.into_par_iter().with_max_len(4).map(compile).collect();
-        let (listings, text) = results.into_iter().collect::<Result<(Vec<_>, String), _>>()?;
-        Ok(Output { unit: unit::gather(&module, &names, self.target, listings), text })
+        let (listings, seen) = results.into_iter().collect::<Result<(Vec<_>, Vec<_>), _>>()?;
+        let notes = options.lines.then(|| tilecc_debug_info::Notes {
+            sources: std::mem::take(&mut module.declarations),
+            files: module.files.clone(),
+            ..Default::default()
+        });
+        let unit = unit::gather(&module, &names, self.target, listings, notes);
+        let mut output = Output { unit, text: String::new(), covers: Vec::new(), times: Vec::new() };
+        for Seen { text, times, cover } in seen {
+            output.text += &text;
+            output.times.extend(times);
+            output.covers.extend(cover);
+        }
+        Ok(output)
     }
 
     fn function(
@@ -168,21 +194,17 @@ impl Backend {
         mut function: Function,
         job: &Job,
         oracle: &mut Oracle,
-        text: &mut String,
+        seen: &mut Seen,
     ) -> target::Result<layout::Listing> {
         let (options, module, name) = (job.options, job.program.module, &job.symbol.name);
-        let wants = |stage: &str| {
-            options.dumps.iter().any(|dump| dump == stage || dump == "all")
-                && options.dump_function.as_ref().is_none_or(|only| only == name)
-        };
         let optimizes = options.optimize && !function.keeps_slots;
         // For size, a shift by a constant may be a call, which the routines themselves must not make.
         let own_routine = job.program.helpers.get(name.as_str()).filter(|_| name.starts_with("__"));
         oracle.selector.goal = if own_routine.is_some() { Goal::Speed } else { self.goal };
-        legalize::legalize(&mut function, oracle, job.program)?;
+        job.stage("legal", seen, || legalize::legalize(&mut function, oracle, job.program))?;
         if optimizes && options.runs("cleanup") {
-            tilecc_opt::clean_up(&mut function, self);
-            legalize::legalize(&mut function, oracle, job.program)?;
+            job.stage("cleanup", seen, || tilecc_opt::clean_up(&mut function, self));
+            job.stage("legal", seen, || legalize::legalize(&mut function, oracle, job.program))?;
         }
         debug_assert_eq!(
             tilecc_ir::verify_function(name, &function).map_err(|error| error.to_string()),
@@ -195,8 +217,9 @@ impl Backend {
                 return Err(Error::NeedsItself(name.clone()));
             }
         }
-        if wants("legal") {
-            *text += &format!("; legal\nfunction @{name}{}\n", FunctionText(module, &function));
+        if job.dumps("legal") {
+            seen.text +=
+                &format!("; legal\nfunction @{name}{}\n", Listing::new(module, job.symbol, &function));
         }
 
         let mut labels = Labels { next: job.names.first_label() };
@@ -211,7 +234,8 @@ impl Backend {
         {
             trees::return_early(&mut function);
         }
-        let mut body = trees::build(&mut function, self.target, &mut labels, job.program, job.id, goal)?;
+        let build = || trees::build(&mut function, self.target, &mut labels, job.program, job.id, goal);
+        let mut body = job.stage("trees", seen, build)?;
         body.is_interrupt = job.symbol.attributes.interrupt;
         let mut cells = None;
         if job.has_cells && optimizes && job.calls > 0.0 {
@@ -231,28 +255,29 @@ impl Backend {
             };
             cells = Some((policy.base, stack::cells::assign(&mut body, &policy))).filter(|cells| cells.1 > 0);
         }
-        if wants("trees") {
-            *text += &format!("; trees of {name}\n{}\n", body.print(&|address| job.names.spell(address)));
+        if job.dumps("trees") {
+            seen.text += &format!("; trees of {name}\n{}\n", body.print(&|address| job.names.spell(address)));
         }
 
-        let (selector, explain) = (&mut oracle.selector, wants("cover"));
+        let explains = job.dumps("cover") || (options.covers && job.is_shown());
         let mut emitter = Emitter {
             target: self.target,
-            selector,
+            selector: &mut oracle.selector,
             labels,
             names: job.names,
-            lines: options.lines,
-            explain,
+            allocation: job.dumps("alloc").then(|| (job.variable_headings(&body), job.cell_lines(&body))),
+            marker: (options.lines || explains)
+                .then(|| notes::Marker::new(&mut body, job.symbol.location, optimizes)),
+            explainer: explains.then(Default::default),
         };
-        let code = match self.target.convention.operand_stack {
-            true => stack::place(&body, &mut emitter, optimizes && options.runs("search"))?,
-            false => registers::place(&mut body, &mut emitter, optimizes && options.runs("search"))?,
-        };
-        let listing =
-            layout::Listing { cells, ..layout::lay_out(code, &mut emitter, options.runs("tails"))? };
-        if explain {
-            *text += &format!("; cover of {name}\n{}\n", listing.print(&self.target.machine.isa, job.names));
-        }
+        let code = job.stage("alloc", seen, || match self.target.convention.operand_stack {
+            true => stack::place(&body, &mut emitter, optimizes && options.runs("search")),
+            false => registers::place(&mut body, &mut emitter, optimizes && options.runs("search")),
+        })?;
+        let mut listing =
+            job.stage("layout", seen, || layout::lay_out(code, &mut emitter, options.runs("tails")))?;
+        listing.cells = cells;
+        job.finish(&mut emitter, &mut listing, seen);
         Ok(listing)
     }
 

@@ -5,7 +5,7 @@ use crate::select::Holes;
 use tilecc_machine::grammar::{Expr, Peephole};
 use tilecc_syntax::{Item, Value};
 
-pub fn rewrite(items: impl Iterator<Item = Item>, rules: &[Peephole]) -> Vec<Item> {
+pub fn rewrite(items: impl Iterator<Item = Item>, rules: &[Peephole], explains: bool) -> Vec<Item> {
     if rules.is_empty() {
         return items.collect();
     }
@@ -35,6 +35,7 @@ pub fn rewrite(items: impl Iterator<Item = Item>, rules: &[Peephole]) -> Vec<Ite
                 labels: 0,
                 symbols: 0,
             };
+            output.extend(explains.then(|| crate::cover::peephole_remark(rule.line)));
             for template in rule.to {
                 window.push(output.len());
                 output.push(Item::Instruction(holes.instruction(template)));

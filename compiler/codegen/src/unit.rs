@@ -3,6 +3,7 @@
 use crate::layout::Listing;
 use crate::target::Target;
 use rustc_hash::FxHashSet;
+use tilecc_debug_info::{Note, Notes};
 use tilecc_ir::{Data, Definition, EntityRef, Linkage, Module};
 use tilecc_syntax::{Binding, Chunk, Item, Section, Symbol, SymbolId, Unit, Value};
 
@@ -71,6 +72,7 @@ pub fn gather(
     names: &Names,
     target: Target,
     listings: Vec<(tilecc_ir::SymbolId, Listing)>,
+    mut notes: Option<Notes>,
 ) -> Unit {
     let unit = Unit { files: module.files.clone(), ..Unit::default() };
     let mut gatherer =
@@ -85,7 +87,8 @@ pub fn gather(
             items,
         });
     }
-    for (id, Listing { items, tables, cells }) in listings {
+    for (id, Listing { mut items, tables, cells, notes: own }) in listings {
+        let function = notes.as_mut().zip(own).map(|(notes, own)| own.append_to(notes, &mut items));
         gatherer.add_chunk(id, Section::Code, 1, items);
         if !tables.is_empty() {
             let (items, align) = (gatherer.renumbered(tables), target.alignment(target.pointer).into());
@@ -98,7 +101,9 @@ pub fn gather(
             });
         }
         if let Some((Value { plus: Some(label), .. }, bytes)) = cells {
-            let items = gatherer.renumbered(vec![Item::Label(label), Item::Zeros(bytes)]);
+            let mark = crate::notes::mark_data(&mut notes, &module.symbols[id], function.map(Note::Cells));
+            let items = gatherer
+                .renumbered(mark.into_iter().chain([Item::Label(label), Item::Zeros(bytes)]).collect());
             let align = target.alignment(target.word).into();
             gatherer.unit.chunks.push(Chunk {
                 section: Section::Zeroed,
@@ -112,7 +117,10 @@ pub fn gather(
     }
     for (id, symbol) in module.symbols.iter().filter(|entry| entry.1.linkage != Linkage::InlineOnly) {
         match &symbol.definition {
-            Definition::Data(data) => gatherer.add_data(id, data, target.pointer.size()),
+            Definition::Data(data) => {
+                let mark = crate::notes::mark_data(&mut notes, symbol, symbol.declaration.map(Note::Data));
+                gatherer.add_data(id, data, target.pointer.size(), mark)
+            }
             &Definition::Alias(other) => {
                 let alias = (gatherer.id(id.as_u32()), Value::symbol(gatherer.id(other.as_u32()), 0));
                 gatherer.unit.aliases.push(alias);
@@ -124,7 +132,7 @@ pub fn gather(
         functions.iter().map(|&(id, priority)| (gatherer.id(id.as_u32()), priority)).collect()
     };
     let (constructors, destructors) = (list(&module.constructors), list(&module.destructors));
-    Unit { constructors, destructors, ..gatherer.unit }
+    Unit { constructors, destructors, notes: notes.as_ref().map(Notes::to_bytes), ..gatherer.unit }
 }
 
 impl Gatherer<'_> {
@@ -207,9 +215,9 @@ impl Gatherer<'_> {
         });
     }
 
-    fn add_data(&mut self, id: tilecc_ir::SymbolId, data: &Data, pointer_size: u8) {
+    fn add_data(&mut self, id: tilecc_ir::SymbolId, data: &Data, pointer_size: u8, mark: Option<Item>) {
         let used = data.bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1) as u64;
-        let mut items = Vec::new();
+        let mut items = Vec::from_iter(mark);
         let fill = |items: &mut Vec<Item>, from: u64, to: u64| {
             // A few zeros at the end, such as a string's, read better as bytes.
             let middle = if to <= used + 8 && from < used { to } else { used.clamp(from, to) };

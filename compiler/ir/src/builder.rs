@@ -20,13 +20,14 @@ impl<'f> Builder<'f> {
     pub fn append(&mut self, inst: Inst, ty: Option<Type>) -> Value {
         let value = self.function.add_value(inst, ty, self.location);
         self.function[self.block].insts.push(value);
+        self.function.note(Traced::Value(self.block, value, value));
         value
     }
 
     pub fn unary(&mut self, op: UnaryOp, x: Value) -> Value {
         let ty = self.ty(x);
         match self.as_constant(x).and_then(|x| fold::unary(op, ty, x)) {
-            Some(bits) => self.constant(ty, bits),
+            Some(bits) => self.folded_constant(Inst::Unary(op, x), ty, bits),
             None => self.append(Inst::Unary(op, x), Some(ty)),
         }
     }
@@ -40,23 +41,21 @@ impl<'f> Builder<'f> {
         let (x, y) = if op.commutes() && self.as_constant(x).is_some() { (y, x) } else { (x, y) };
         let operand = self.ty(x);
         let ty = if op.doubles() { operand.double().expect("there is a wider type") } else { operand };
-        if let Some(right) = self.as_constant(y) {
-            if let Some(bits) = self.as_constant(x).and_then(|left| fold::binary(op, operand, left, right)) {
-                return self.constant(ty, bits);
-            }
-            match (op, &self.function[x]) {
-                (Add | Sub | Or | Xor | Shl | LShr | AShr, _) if right == 0 => return x,
-                (Mul | SDiv | UDiv, _) if right == 1 => return x,
-                (And, _) if right == ty.mask() => return x,
-                (And | Mul, _) if right == 0 => return y,
-                (Add, &Inst::Global(symbol, at)) => {
-                    return self.global(symbol, at.wrapping_add(right as i64));
-                }
-                (Add, &Inst::Local(slot, at)) => return self.local(slot, at.wrapping_add(right as i64)),
-                _ => {}
-            }
-        }
-        self.append(Inst::Binary(op, x, y, wrap), Some(ty))
+        let Some(right) = self.as_constant(y) else {
+            return self.append(Inst::Binary(op, x, y, wrap), Some(ty));
+        };
+        let known = self.as_constant(x).and_then(|left| fold::binary(op, operand, left, right));
+        let result = match (op, &self.function[x]) {
+            _ if let Some(bits) = known => self.constant(ty, bits),
+            (Add | Sub | Or | Xor | Shl | LShr | AShr, _) if right == 0 => x,
+            (Mul | SDiv | UDiv, _) if right == 1 => x,
+            (And, _) if right == ty.mask() => x,
+            (And | Mul, _) if right == 0 => y,
+            (Add, &Inst::Global(symbol, at)) => self.global(symbol, at.wrapping_add(right as i64)),
+            (Add, &Inst::Local(slot, at)) => self.local(slot, at.wrapping_add(right as i64)),
+            _ => return self.append(Inst::Binary(op, x, y, wrap), Some(ty)),
+        };
+        self.folded(Inst::Binary(op, x, y, wrap), ty, result)
     }
 
     /// `x op number`.
@@ -75,7 +74,7 @@ impl<'f> Builder<'f> {
         match (self.as_constant(x), self.as_constant(y)) {
             (Some(left), Some(right)) => {
                 let holds = fold::compare(condition, self.ty(x), left, right);
-                self.constant(ty, holds.into())
+                self.folded_constant(Inst::Compare(condition, x, y), ty, holds.into())
             }
             (Some(_), None) => self.append(Inst::Compare(condition.swapped(), y, x), Some(ty)),
             _ => self.append(Inst::Compare(condition, x, y), Some(ty)),
@@ -88,7 +87,11 @@ impl<'f> Builder<'f> {
         match self.as_constant(x) {
             _ if from == to && !conversion.is_float() => x,
             _ if from == to && conversion == Conversion::FloatResize => x,
-            Some(bits) => self.constant(to, fold::convert(conversion, from, to, bits)),
+            Some(bits) => self.folded_constant(
+                Inst::Convert(conversion, x),
+                to,
+                fold::convert(conversion, from, to, bits),
+            ),
             None => self.append(Inst::Convert(conversion, x), Some(to)),
         }
     }
@@ -105,8 +108,10 @@ impl<'f> Builder<'f> {
 
     pub fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Value {
         match self.as_constant(condition) {
-            Some(0) => otherwise,
-            Some(_) => then,
+            Some(bits) => {
+                let chosen = if bits == 0 { otherwise } else { then };
+                self.folded(Inst::Select(condition, then, otherwise), self.ty(then), chosen)
+            }
             None => self.append(Inst::Select(condition, then, otherwise), Some(self.ty(then))),
         }
     }
@@ -136,6 +141,7 @@ impl<'f> Builder<'f> {
     pub fn phi(&mut self, ty: Type, entries: Vec<(Block, Value)>) -> Value {
         let value = self.function.add_value(Inst::Phi(entries), Some(ty), self.location);
         self.function[self.block].phis.push(value);
+        self.function.note(Traced::Value(self.block, value, value));
         value
     }
 
@@ -144,6 +150,7 @@ impl<'f> Builder<'f> {
         let block = &mut self.function[self.block];
         block.terminator = terminator;
         block.location = self.location;
+        self.function.note(Traced::Terminator(self.block));
     }
 
     pub fn jump(&mut self, target: Block) {

@@ -136,6 +136,9 @@ impl Function {
     /// is renumbered, the blocks in reverse postorder.
     pub fn compact(&mut self) {
         self.resolve_copies();
+        // Bindings must be past the copies before any instruction is taken away.
+        self.rebind(Some);
+        let origins = self.origins.take();
         let order = reverse_postorder(self);
         let mut new_block: SecondaryMap<Block, Option<Block>> =
             SecondaryMap::with_capacity(self.blocks.len());
@@ -177,6 +180,14 @@ impl Function {
         self.blocks = blocks;
         self.slots = slots;
         self.leaves.clear();
+        self.origins = origins;
+        if let Some(origins) = &mut self.origins {
+            origins.bindings.retain_mut(|binding| match &mut binding.to {
+                Bound::Value(value) => new_value[value.index()].map(|new| *value = new).is_some(),
+                Bound::Local(slot, _) => new_slot[*slot].map(|new| *slot = new).is_some(),
+                Bound::Constant(_) => true,
+            });
+        }
     }
 
     /// Renumbers the symbols that the function refers to. Leaves that become equal are merged.

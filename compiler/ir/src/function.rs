@@ -59,6 +59,11 @@ pub struct Function {
     pub keeps_slots: bool,
     /// Legalization has begun. Every value then has an integer type, those that are floats too.
     pub legalized: bool,
+    /// Kept for a debugger, and for dumps.
+    pub origins: Option<Box<crate::Origins>>,
+    /// The builder's calls are recorded while this is present.
+    #[serde(skip)]
+    pub trace: Option<Vec<crate::Traced>>,
     /// Finds the leaves again. It is filled from `values` when first needed.
     #[serde(skip)]
     pub(crate) leaves: FxHashMap<(Inst, Type), Value>,
@@ -132,15 +137,19 @@ impl Function {
             slots: PrimaryMap::new(),
             keeps_slots: false,
             legalized: false,
+            origins: None,
+            trace: None,
             leaves: FxHashMap::default(),
         }
     }
 
     pub fn add_block(&mut self) -> Block {
+        self.note(crate::Traced::Block(self.blocks.next_key()));
         self.blocks.push(BlockData::default())
     }
 
     pub fn add_slot(&mut self, size: u64, align: u32) -> Slot {
+        self.note(crate::Traced::Slot(self.slots.next_key()));
         self.slots.push(SlotData { size, align })
     }
 

@@ -44,6 +44,7 @@ impl Linker {
             module.symbols.values().map(|symbol| self.id(symbol)).collect();
         for (old, mut symbol) in module.symbols {
             relocate(&mut symbol.location);
+            symbol.declaration.iter_mut().for_each(|id| id.source += self.program.declarations.len() as u32);
             match &mut symbol.definition {
                 Definition::Elsewhere => {}
                 Definition::Alias(target) => *target = ids[*target],
@@ -58,6 +59,7 @@ impl Linker {
             }
             self.merge(ids[old], symbol)?;
         }
+        self.program.declarations.extend(module.declarations);
         let renumber = |(symbol, priority): (SymbolId, u16)| (ids[symbol], priority);
         self.program.constructors.extend(module.constructors.into_iter().map(renumber));
         self.program.destructors.extend(module.destructors.into_iter().map(renumber));

@@ -24,6 +24,8 @@ pub struct Module {
     pub destructors: Vec<(SymbolId, u16)>,
     /// Assembly written at file scope.
     pub assembly: Vec<(Vec<u8>, Location)>,
+    /// For a debugger: what each source file declares.
+    pub declarations: Vec<tilecc_debug_info::Declarations>,
 }
 
 /// A line of `Module::files[file]`. Line 0 means nowhere.
@@ -31,6 +33,15 @@ pub struct Module {
 pub struct Location {
     pub file: u32,
     pub line: u32,
+    /// The inlined call that it came with; see `Origins`.
+    #[serde(skip)]
+    pub scope: u32,
+}
+
+impl Location {
+    pub fn new(file: u32, line: u32) -> Location {
+        Location { file, line, scope: 0 }
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -42,6 +53,7 @@ pub struct Symbol {
     pub attributes: Attributes,
     pub section: Option<String>,
     pub location: Location,
+    pub declaration: Option<tilecc_debug_info::DeclarationId>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -138,6 +150,7 @@ impl Module {
             constructors: Vec::new(),
             destructors: Vec::new(),
             assembly: Vec::new(),
+            declarations: Vec::new(),
         }
     }
 

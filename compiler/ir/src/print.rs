@@ -44,6 +44,7 @@ fn quoted(text: impl AsRef<[u8]>) -> String {
     format!("\"{}\"", text.as_ref().escape_ascii())
 }
 
+/// With `{:#}`, each function is a `Listing`.
 impl Display for Module {
     fn fmt(&self, out: &mut Formatter) -> Result {
         writeln!(out, "pointer {} {}", self.pointer, if self.big_endian { "big" } else { "little" })?;
@@ -59,6 +60,9 @@ impl Display for Module {
                 Definition::Elsewhere => {}
                 Definition::Alias(target) => {
                     writeln!(out, "{linkage} alias {name} = {}", symbol_name(self, *target))?
+                }
+                Definition::Function(function) if out.alternate() => {
+                    writeln!(out, "{linkage} function {name}{}", Listing::new(self, symbol, function))?
                 }
                 Definition::Function(function) => {
                     writeln!(out, "{linkage} function {name}{}", FunctionText(self, function))?
@@ -90,7 +94,7 @@ impl Display for Module {
 impl Display for FunctionText<'_> {
     fn fmt(&self, out: &mut Formatter) -> Result {
         let function = self.1;
-        writeln!(out, "{}{} {{", function.signature, flag(function.keeps_slots, " keeps_slots"))?;
+        writeln!(out, "{} {{", self.head())?;
         for (slot, SlotData { size, align }) in &function.slots {
             writeln!(out, "    {slot}: size {size} align {align}")?;
         }
@@ -106,6 +110,10 @@ impl Display for FunctionText<'_> {
 }
 
 impl FunctionText<'_> {
+    pub fn head(&self) -> String {
+        format!("{}{}", self.1.signature, flag(self.1.keeps_slots, " keeps_slots"))
+    }
+
     pub fn operand(&self, value: Value) -> impl Display {
         from_fn(move |out| match self.1[value] {
             Inst::Const(bits) if self.1.ty(value).is_float() => write!(out, "{bits:#x}:{}", self.1.ty(value)),

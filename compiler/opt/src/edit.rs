@@ -118,6 +118,7 @@ pub fn demote_uses(function: &mut Function, leaves: impl Fn(Value, Block) -> boo
             }
         }
     }
+    function.bind_demoted(|value| slots[value]);
 }
 
 /// What became of each block and value of a copied region. Others stand for themselves.

@@ -17,7 +17,8 @@ mod program;
 mod runner;
 mod scalar;
 
-pub use options::{Level, Options, Report};
+pub use options::{Level, Observer, Options, Report};
+pub use program::count::request_load_count;
 
 pub use program::printing::{distrust_definitions, stand_ins};
 
@@ -33,7 +34,9 @@ pub struct UnknownPass(pub String);
 pub fn optimize(module: &mut Module, options: &Options, costs: &dyn Costs) -> Report {
     let mut pipeline = Pipeline::new(module, options, costs);
     pipeline.run();
-    pipeline.finish()
+    let report = pipeline.finish();
+    program::count::run(module);
+    report
 }
 
 /// Runs just the named passes, in order.

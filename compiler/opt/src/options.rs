@@ -1,6 +1,8 @@
 //! What the caller chooses, and what it gets back.
 
+use std::sync::Arc;
 use std::time::Duration;
+use tilecc_ir::{Function, Module, Symbol};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Level {
@@ -28,6 +30,21 @@ pub struct Options {
     /// Show only this function.
     pub dump_function: Option<String>,
     pub time_passes: bool,
+    /// A pass that is to panic, to show what the report of an internal error is like.
+    pub crash_in: Option<String>,
+    pub observer: Option<Observer>,
+}
+
+/// Is given a pass's name and each function that it has changed, on the thread that did it.
+#[derive(Clone)]
+pub struct Observer(pub Arc<Observe>);
+
+type Observe = dyn Fn(&str, &Module, &Symbol, &Function) + Send + Sync;
+
+impl std::fmt::Debug for Observer {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("Observer")
+    }
 }
 
 #[derive(Clone, Debug, Default)]

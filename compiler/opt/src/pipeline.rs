@@ -11,6 +11,7 @@ use crate::program::{Changed, arguments, bounds, builtins, formats, printing, sy
 use crate::runner::Runner;
 use crate::{Level, Options, Report};
 use rayon::prelude::*;
+use tilecc_diagnostics::crash;
 use tilecc_ir::*;
 
 /// The names of the passes over the whole module.
@@ -145,7 +146,11 @@ impl<'a> Pipeline<'a> {
             return Vec::new();
         }
         let start = std::time::Instant::now();
-        let changed = run(self);
+        let work = |this: &mut Pipeline| {
+            this.runner.obey_crash(name, this.module, None);
+            run(this)
+        };
+        let changed = crash::during(self, work, |this| this.module.crash(name, None, Location::default()));
         self.runner.add_time(name, start);
         for &id in &changed {
             if let Some(function) = self.module.symbols[id].function() {

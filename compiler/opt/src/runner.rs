@@ -9,6 +9,7 @@ use std::fmt::Write;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
+use tilecc_diagnostics::crash;
 use tilecc_ir::*;
 
 pub struct Runner<'a> {
@@ -67,12 +68,21 @@ impl<'a> Runner<'a> {
         {
             panic!("after {name}: {error}\n{}", FunctionText(module, function));
         }
-        let Options { dumps, dump_function, .. } = self.options;
+        let Options { dumps, dump_function, observer, .. } = self.options;
+        let Some(symbol) = id.map(|id| &module.symbols[id]) else { return };
+        observer.iter().for_each(|observer| observer.0(name, module, symbol, function));
         if dumps.iter().any(|dump| dump == name || dump == "all")
-            && dump_function.as_ref().is_none_or(|only| only == subject)
+            && module.shows(symbol, dump_function.as_deref())
         {
-            _ = write!(text, "; after {name}\nfunction @{subject}{}", FunctionText(module, function));
+            _ = write!(text, "; after {name}\nfunction @{subject}{}", Listing::new(module, symbol, function));
         }
+    }
+
+    /// Panics if the options ask for that in this pass.
+    pub fn obey_crash(&self, name: &str, module: &Module, symbol: Option<&Symbol>) {
+        let is_shown = |symbol| module.shows(symbol, self.options.dump_function.as_deref());
+        let is_asked = self.options.crash_in.as_deref() == Some(name) && symbol.is_none_or(is_shown);
+        assert!(!is_asked, "--crash-in asked for this");
     }
 
     pub fn pass(
@@ -84,13 +94,19 @@ impl<'a> Runner<'a> {
         text: &mut String,
         run: impl FnOnce(&mut Function, &Context) -> bool,
     ) -> bool {
-        let changed = self.allows(name) && self.timed(name, || run(function, context));
-        if changed {
-            self.timed("tidy", || if changes_edges { tidy(function) } else { function.resolve_copies() });
-            self.show(name, context.module, context.this, function, text);
-            self.count(name, context.this.map_or("", |id| &context.module.symbols[id].name), text);
-        }
-        changed
+        let symbol = context.this.map(|id| &context.module.symbols[id]);
+        let work = |function: &mut Function| {
+            self.obey_crash(name, context.module, symbol);
+            let changed = self.timed(name, || run(function, context));
+            if changed {
+                self.timed("tidy", || if changes_edges { tidy(function) } else { function.resolve_copies() });
+                self.show(name, context.module, context.this, function, text);
+                self.count(name, symbol.map_or("", |symbol| &symbol.name), text);
+            }
+            changed
+        };
+        self.allows(name)
+            && crash::during(function, work, |_| context.module.crash(name, symbol, Location::default()))
     }
 
     /// Runs passes in order. One that found nothing is skipped until another changes the function.

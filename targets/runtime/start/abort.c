@@ -5,7 +5,8 @@
 
 void (*__abort_signal)(void);
 
-void abort(void)
+/* The emulator looks for this name on the stack, to tell whether to print a backtrace. */
+__attribute__((noinline)) void abort(void)
 {
     if (__abort_signal)
         __abort_signal();

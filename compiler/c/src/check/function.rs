@@ -77,6 +77,7 @@ impl Checker<'_> {
             side_stack: None,
             calls_setjmp: false,
             asm_statements: 0,
+            is_traced: self.traces_builder,
         });
         let global = &mut self.unit.globals[global];
         (global.definition, global.position) = (Definition::Function(id), position);
@@ -211,5 +212,18 @@ impl Checker<'_> {
         let start = self.open_list();
         self.emit(StatementKind::Goto(label, None), position);
         Statement { kind: StatementKind::If(test, self.close_list(start), List::default()), position }
+    }
+}
+
+impl Checker<'_> {
+    /// `#pragma on(dump_cg)` in a function's body takes in that function too.
+    pub fn trace_builder(&mut self, is_on: bool) {
+        self.traces_builder = is_on;
+        self.body.function.into_iter().for_each(|id| self.unit.functions[id].is_traced |= is_on);
+    }
+
+    pub fn current_function(&self) -> Option<String> {
+        let global = self.unit.functions[self.body.function?].global;
+        Some(self.names.text(self.unit.globals[global].name).into())
     }
 }

@@ -62,6 +62,7 @@ pub struct Checker<'a> {
     pub pending_lengths: Vec<ExprId>,
     /// How many enclosing operands are never evaluated. They give no warnings about values.
     pub unevaluated: u32,
+    traces_builder: bool,
 }
 
 impl<'a> Checker<'a> {
@@ -85,6 +86,7 @@ impl<'a> Checker<'a> {
             statements: Vec::new(),
             pending_lengths: Vec::new(),
             unevaluated: 0,
+            traces_builder: options.trace_builder,
         };
         checker.declare_built_in_types();
         checker

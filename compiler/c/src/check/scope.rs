@@ -185,8 +185,20 @@ impl Checker<'_> {
     /// Closes a block's scope at `position`, and runs its cleanups.
     pub fn close_scope(&mut self, position: Position) {
         let outer = self.unwind(|checker, entry| match entry {
-            Entry::Ordinary(_, Binding::Local(id)) => checker.check_use(id),
-            Entry::Ordinary(_, Binding::Global(id)) => checker.check_static_use(id),
+            Entry::Ordinary(_, Binding::Local(id)) => {
+                checker.unit.locals[id].scope_end = position;
+                checker.check_use(id)
+            }
+            Entry::Ordinary(_, Binding::Global(id)) => {
+                let global = &mut checker.unit.globals[id];
+                if !global.external
+                    && global.name != Name::EMPTY
+                    && checker.linked.get(global.name) != Some(id)
+                {
+                    global.scope_end = position;
+                }
+                checker.check_static_use(id)
+            }
             Entry::Label(_, Some(label)) => checker.check_label(label),
             _ => {}
         });

@@ -6,6 +6,7 @@ use crate::source::Position;
 use crate::tree::{ExprId, Function, FunctionId, LabelId, LocalId, Unit};
 use crate::types::{Type, Types, biggest_alignment};
 use crate::warning::Warning;
+use tilecc_diagnostics::crash::{self, Crash};
 use tilecc_ir::{self as ir, BinaryOp, Block, Builder, Passing, Signature, Terminator, Value, Wrap};
 
 /// The state of lowering a function.
@@ -71,7 +72,8 @@ impl Lowering<'_> {
         code.keeps_slots = function.calls_setjmp || function.asm_statements > 1;
         let wraps =
             self.options.wrap_signed || unit.globals[function.global].attributes.has(Flag::WrapSigned);
-        let body = Body {
+        code.trace = function.is_traced.then(Vec::new);
+        let mut body = Body {
             unit,
             types,
             id,
@@ -84,14 +86,17 @@ impl Lowering<'_> {
             dispatch: None,
             lowering: self,
         };
-        body.lower();
+        crash::during(&mut body, Body::lower, |body| {
+            let name = body.lowering.name(unit.globals[function.global].name).into();
+            Crash { function: Some(name), ..body.lowering.module.crash("lower", None, body.code.location) }
+        });
         let symbol = self.symbol(function.global);
         self.module.symbols[symbol].definition = ir::Definition::Function(Box::new(code));
     }
 }
 
 impl Body<'_, '_> {
-    fn lower(mut self) {
+    fn lower(&mut self) {
         let (function, global) = (self.function, &self.unit.globals[self.function.global]);
         self.move_to(global.position);
         self.open_frames();
@@ -125,6 +130,11 @@ impl Body<'_, '_> {
                 self.lowering.name(global.name)
             );
             self.lowering.report.warn(Warning::ReturnType, function.end, message);
+        }
+        self.code.origins = self.lowering.origins(self.id);
+        if function.is_traced {
+            let trace = self.code.take_trace(&self.lowering.module, &self.lowering.name(global.name));
+            self.lowering.report.traces.push((global.position, trace));
         }
         if self.code.blocks.keys().any(|block| !reached[block]) {
             self.code.compact();

@@ -4,6 +4,7 @@
 //! which the optimizer may promote. A value of a struct, union, complex or vector type is its address.
 
 mod call;
+mod describe;
 mod expression;
 mod frame;
 mod function;
@@ -41,6 +42,8 @@ struct Lowering<'a> {
     blocks: SecondaryMap<LabelId, Option<ir::Block>>,
     frames: Frames,
     is_lowered: SecondaryMap<FunctionId, bool>,
+    /// Present if the unit is to be described.
+    variables: Option<describe::Variables>,
 }
 
 pub fn lower(unit: &Unit, names: &Names, options: &Options, report: &mut Report) -> ir::Module {
@@ -57,6 +60,7 @@ pub fn lower(unit: &Unit, names: &Names, options: &Options, report: &mut Report)
         blocks: SecondaryMap::with_capacity(unit.labels.len()),
         frames: Frames::default(),
         is_lowered: SecondaryMap::new(),
+        variables: options.describe.then(|| describe::variables(unit)),
         report,
     };
     let mut roots: Vec<GlobalId> = unit.globals.keys().filter(|&id| is_root(&unit.globals[id])).collect();
@@ -73,6 +77,7 @@ pub fn lower(unit: &Unit, names: &Names, options: &Options, report: &mut Report)
         let location = lowering.location(*position);
         lowering.module.assembly.push((text.clone(), location));
     }
+    lowering.describe();
     lowering.module
 }
 
@@ -91,7 +96,7 @@ impl<'a> Lowering<'a> {
             self.module.files.push(self.report.sources.file_name(location.file).into());
             self.module.files.len() as u32 - 1
         });
-        ir::Location { file, line: location.line }
+        ir::Location::new(file, location.line)
     }
 
     fn symbol(&mut self, id: GlobalId) -> SymbolId {
@@ -116,6 +121,7 @@ impl<'a> Lowering<'a> {
                 attributes: self.attributes(global),
                 section: global.attributes.section.map(|section| self.names.text(section).into()),
                 location: self.location(global.position),
+                declaration: None,
             };
             self.queue.push(id);
         }

@@ -20,6 +20,7 @@ use crate::source::Position;
 use crate::token::{Kind, Token};
 use crate::tree::Unit;
 use pragma::Pragmas;
+use tilecc_diagnostics::crash;
 
 struct Parser<'a> {
     tokens: &'a [Token],
@@ -35,9 +36,17 @@ struct Parser<'a> {
 pub fn parse<'a>(tokens: &'a [Token], pragmas: &'a [Pragma], check: Checker<'a>) -> Unit {
     let mut parser =
         Parser { tokens, at: 0, token: tokens[0], depth: 0, pragmas: Pragmas::new(pragmas), check };
-    while parser.token.kind != Kind::End && !parser.check.report.stopped {
-        parser.recovering(Parser::external_declaration);
-    }
+    let read_all = |parser: &mut Parser| {
+        while parser.token.kind != Kind::End && !parser.check.report.stopped {
+            parser.recovering(Parser::external_declaration);
+        }
+    };
+    crash::during(&mut parser, read_all, |parser| {
+        let (sources, function) = (&parser.check.report.sources, parser.check.current_function());
+        let location = sources.location(parser.token.position);
+        let place = Some((sources.file_name(location.file).into(), location.line));
+        crash::Crash { pass: Some("parse"), function, place, ..Default::default() }
+    });
     parser.finish_pragmas();
     parser.check.finish()
 }

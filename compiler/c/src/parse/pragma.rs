@@ -1,4 +1,4 @@
-//! The pragmas that the preprocessor leaves: `pack`, `weak`, `message` and `GCC diagnostic`.
+//! The pragmas that the preprocessor leaves: `pack`, `weak`, `message`, `on` and `off`, and `GCC diagnostic`.
 //!
 //! Each takes effect at the next start of a statement or declaration.
 
@@ -73,6 +73,7 @@ impl Parser<'_> {
             ["message", "(", text, ")"] | ["message", text] => {
                 report.warn(Warning::Cpp, pragma.position, text)
             }
+            [switch @ ("on" | "off"), "(", "dump_cg", ")"] => self.check.trace_builder(switch == "on"),
             ["GCC", "diagnostic", "push"] => self.pragmas.pushed_warnings.push(report.warnings),
             ["GCC", "diagnostic", "pop"] => {
                 report.warnings = self.pragmas.pushed_warnings.pop().unwrap_or(self.check.options.warnings)

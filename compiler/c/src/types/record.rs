@@ -54,7 +54,7 @@ pub struct Field {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BitField {
     /// The bits of the first piece that come before the field, in the order of filling.
-    start: u8,
+    pub start: u8,
     pub width: u8,
     pub unit: u8,
 }

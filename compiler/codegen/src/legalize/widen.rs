@@ -117,6 +117,10 @@ impl Widener<'_, '_> {
             }
             self.out.function[wide] = Inst::Phi(entries);
         }
+        self.out.rebind(|bound| match bound {
+            Bound::Value(value) => Some(Bound::Value(self.words[value].unwrap_or(value))),
+            other => Some(other),
+        });
         self.out.compact();
     }
 

@@ -37,12 +37,12 @@ pub fn emit(emitter: &mut Emitter, scene: &Scene, plan: &Plan) -> Result<(Code, 
         if block == Block::ENTRY {
             writer.prologue()?;
         }
-        for (statement, step) in data.statements.iter().zip(steps) {
-            writer.begin(step, statement.position, statement.location)?;
+        for (index, (statement, step)) in data.statements.iter().zip(steps).enumerate() {
+            writer.begin(step, statement.position, block, index)?;
             writer.statement(statement, step)?;
         }
         let step = &steps[data.statements.len()];
-        writer.begin(step, data.end, data.location)?;
+        writer.begin(step, data.end, block, data.statements.len())?;
         let exit = writer.exit(block, step)?;
         code.blocks[block.index()] = crate::layout::code_block(data, std::mem::take(&mut writer.items), exit);
         let is_reversed = code.blocks[block.index()].successors.first().map(|edge| edge.0)
@@ -60,9 +60,9 @@ pub fn emit(emitter: &mut Emitter, scene: &Scene, plan: &Plan) -> Result<(Code, 
 }
 
 impl Writer<'_, '_> {
-    fn begin(&mut self, step: &Step, position: u32, location: tilecc_ir::Location) -> Result<()> {
+    fn begin(&mut self, step: &Step, position: u32, block: Block, index: usize) -> Result<()> {
         self.spare = self.scene.homes.free_at(position);
-        self.items.extend(self.emitter.line(location));
+        self.items.extend(super::report::mark(self.emitter, self.scene, step, block, index));
         self.moves(&step.moves)
     }
 

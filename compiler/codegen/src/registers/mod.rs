@@ -15,6 +15,7 @@ mod held;
 mod homes;
 mod plan;
 mod reduce;
+mod report;
 mod search;
 mod tiles;
 
@@ -52,6 +53,11 @@ pub fn place(body: &mut Body, emitter: &mut Emitter, searches: bool) -> Result<C
         let (code, needed) =
             emit::emit(emitter, &tiles::Scene { body, homes: &homes, frame: &frame, reach: &reach }, &plan)?;
         if needed <= temporaries {
+            report::report(
+                emitter,
+                &tiles::Scene { body, homes: &homes, frame: &frame, reach: &reach },
+                &plan,
+            );
             return Ok(code);
         } else if needed > TEMPORARY_MARGIN && !frame.reaches(needed) {
             return Err(Error::Unsupported(

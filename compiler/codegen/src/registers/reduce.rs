@@ -30,6 +30,7 @@ pub struct Reducer<'a, 'e> {
 
 impl Reducer<'_, '_> {
     pub fn root(&mut self, Root { tile, result, target }: Root, keep: u8) -> Reduced<Operand> {
+        self.items.extend(self.emitter.explain_tree(None, tile));
         self.compute_in(tile, result, keep, target, tile)
     }
 
@@ -102,6 +103,10 @@ impl Reducer<'_, '_> {
         };
         for &operand in operands.iter().filter(|&&operand| operand != place) {
             self.release(operand);
+        }
+        if self.emitter.marker.is_some() {
+            self.items.extend(self.emitter.line_of(rule, (tile, result, keep)));
+            self.items.extend(self.emitter.explain_rule(rule, (tile, result, keep), true));
         }
         self.write(rule, &operands, place);
         Ok(place)
@@ -260,7 +265,6 @@ impl Reducer<'_, '_> {
         };
         let values: SmallVec<[Value; 4]> = operands.iter().copied().map(value).collect();
         let holes = self.emitter.holes(rule, &values, value(result), TARGET);
-        self.items.extend(self.emitter.explanation(rule));
         self.items.extend(rule.steps.iter().filter_map(|step| self.emitter.item(step, &holes)));
     }
 }

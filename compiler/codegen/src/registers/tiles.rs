@@ -209,6 +209,12 @@ impl Tiler<'_> {
     }
 
     fn build(&mut self, tree: Tree, owner: Option<Owner>) -> TileId {
+        let tile = self.label_node(tree, owner);
+        self.selector.tiles[tile as usize].tree = tree.into();
+        tile
+    }
+
+    fn label_node(&mut self, tree: Tree, owner: Option<Owner>) -> TileId {
         let (scene, node) = (self.scene, self.scene.body.nodes[tree]);
         let size = node.size;
         if self.same == Some(tree) {

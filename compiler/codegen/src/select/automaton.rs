@@ -9,6 +9,7 @@
 //! a slot and fetched after the other, so two children never compete for an accumulator in vain.
 
 use rustc_hash::FxHashMap;
+use std::ops::Range;
 use std::sync::Arc;
 use tilecc_machine::grammar::{Goal, Grammar, Kind, Nonterminal, Operator, Production};
 
@@ -122,8 +123,14 @@ impl Automaton {
         &self.states[id.0 as usize]
     }
 
-    #[cold]
-    fn add_transition(&mut self, key: Key) -> (StateId, u32) {
+    /// What one production would cost at a node, above the sum of the children's bases.
+    pub fn cost_by(&mut self, production: usize, key: Key, keep: u8) -> Option<u32> {
+        let state = self.matches(key, |_| production..production + 1);
+        Some(state.cost(self.grammar.productions[production].result, keep)).filter(|&cost| cost < INFINITE)
+    }
+
+    /// The state before the chain rules, with those productions of the key's operator that are `tried`.
+    fn matches(&mut self, key: Key, tried: impl Fn(Operator) -> Range<usize>) -> State {
         let mut state = State { rows: vec![ABSENT; self.grammar.nonterminals.len()], ..State::default() };
         let size = match key {
             Key::Variable { size, accumulator, home } => {
@@ -141,7 +148,7 @@ impl Automaton {
                 size
             }
             Key::Leaf { operator, size, guards } => {
-                self.match_productions(&mut state, operator, size, guards, &[]);
+                self.match_productions(&mut state, tried(operator), size, guards, &[]);
                 size
             }
             Key::Node { operator, size, first, second } => {
@@ -155,7 +162,7 @@ impl Automaton {
                 state.reads = children[0].0.reads | children[1].0.reads;
                 self.match_productions(
                     &mut state,
-                    operator,
+                    tried(operator),
                     size,
                     0,
                     &children[..1 + usize::from(second.is_some())],
@@ -163,7 +170,14 @@ impl Automaton {
                 size
             }
         };
-        state.size = size;
+        State { size, ..state }
+    }
+
+    #[cold]
+    fn add_transition(&mut self, key: Key) -> (StateId, u32) {
+        let grammar = self.grammar;
+        let mut state = self.matches(key, |operator| grammar.productions_of(operator));
+        let size = state.size;
         self.close(&mut state, size);
 
         let base = state.choices.iter().map(|choice| choice.cost).min().unwrap_or(0);
@@ -184,12 +198,12 @@ impl Automaton {
     fn match_productions(
         &self,
         state: &mut State,
-        operator: Operator,
+        productions: Range<usize>,
         size: u8,
         guards: u128,
         children: &[(&State, &State)],
     ) {
-        for index in self.grammar.productions_of(operator) {
+        for index in productions {
             let production = &self.grammar.productions[index];
             let child = |index: usize| children[index ^ usize::from(production.swapped)];
             if (production.sizes != 0 && production.sizes & size == 0)

@@ -5,10 +5,13 @@
 //! that must keep their contents, which is how the placers price their choices.
 
 mod automaton;
+mod offers;
 
 pub use automaton::{Choice, Derivation, Order};
 
+use crate::trees::Tree;
 use automaton::{Automaton, Key, StateId};
+use cranelift_entity::packed_option::PackedOption;
 use tilecc_machine::grammar::{Expr, Goal, Grammar, Kind, Nonterminal, Operator, Template};
 use tilecc_machine::meaning::Binary;
 use tilecc_syntax::{Instruction, SymbolId, Value};
@@ -42,6 +45,9 @@ pub struct Tile {
     /// The height of the subtree; the taller child goes first where the costs allow.
     pub height: u8,
     pub operand: Operand,
+    /// For line records and dumps: `None` for a variable, and the tree that it stands for, if any.
+    pub operator: Option<Operator>,
+    pub tree: PackedOption<Tree>,
 }
 
 pub struct Selector {
@@ -119,18 +125,28 @@ impl Selector {
     }
 
     fn classed(&mut self, operator: Operator, size: u8, number: i64) -> TileId {
+        let guards = self.guards(size, number);
+        self.add(Key::Leaf { operator, size, guards }, size, &[], Operand::Value(Value::number(number)))
+    }
+
+    fn guards(&self, size: u8, number: i64) -> u128 {
         let unsigned = if size >= 8 { number } else { number & ((1 << (8 * size)) - 1) };
         let mut guards = 0;
         for (bit, &(low, high)) in self.grammar.guards.iter().enumerate() {
             guards |= u128::from((low..=high).contains(&number) || (low..=high).contains(&unsigned)) << bit;
         }
-        self.add(Key::Leaf { operator, size, guards }, size, &[], Operand::Value(Value::number(number)))
+        guards
     }
 
     fn add(&mut self, key: Key, size: u8, children: &[TileId], operand: Operand) -> TileId {
         let (state, base) = self.automata[self.goal as usize].transition(key);
+        let operator = match key {
+            Key::Variable { .. } => None,
+            Key::Leaf { operator, .. } | Key::Node { operator, .. } => Some(operator),
+        };
+        let (arity, tree) = (children.len() as u8, None.into());
         let mut tile =
-            Tile { state, base, children: [0; 2], arity: children.len() as u8, size, height: 0, operand };
+            Tile { state, base, children: [0; 2], arity, size, height: 0, operand, operator, tree };
         for (index, &id) in children.iter().enumerate() {
             let child = self.tile(id);
             tile.base = tile.base.saturating_add(child.base);

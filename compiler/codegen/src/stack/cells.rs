@@ -4,6 +4,7 @@
 //! again while the variable is live. What is used once, right away, is cheaper on the stack, and so is
 //! the one variable that a loop keeps on top.
 
+use crate::notes::Held;
 use crate::trees::{Action, Body, Callee, Lifetime, NodeKind, Statement, Variable};
 use tilecc_ir::{Block, SecondaryMap};
 use tilecc_machine::grammar::{Goal, Operator};
@@ -117,6 +118,13 @@ fn estimate(body: &Body) -> SecondaryMap<Variable, Estimate> {
 }
 
 fn rewrite(body: &mut Body, cells: &SecondaryMap<Variable, Option<Value>>) {
+    for (_, held) in body.origins.iter_mut().flat_map(|origins| &mut origins.watched) {
+        if let Held::Variable(variable, lifetime) = held
+            && let Some(cell) = cells[*variable]
+        {
+            *held = Held::Cell(cell.addend, body.variables[*variable].size, std::mem::take(lifetime));
+        }
+    }
     for tree in body.nodes.keys() {
         if let Some(cell) = body.as_variable(tree).and_then(|variable| cells[variable]) {
             let address = body.add(NodeKind::Global(cell), body.nodes[tree].size);

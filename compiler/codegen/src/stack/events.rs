@@ -25,6 +25,12 @@ struct Operands {
     tiles: SmallVec<[TileId; 4]>,
 }
 
+impl Event {
+    pub fn is_remark(&self) -> bool {
+        matches!(self, Event::Code(Some(item), ..) if crate::code::is_remark(item))
+    }
+}
+
 impl Emitter<'_> {
     pub(super) fn stack(&self) -> Nonterminal {
         self.selector.nonterminal(Kind::Stack, self.target.word.size()).unwrap_or(Nonterminal::STATEMENT)
@@ -33,6 +39,12 @@ impl Emitter<'_> {
     /// Labels a tree. Commutative operands are ordered so that the variables in `leaders` are pushed
     /// first and in that order, where they can be. Also returns the index of the one that leads.
     pub(super) fn stack_tile(&mut self, body: &Body, tree: Tree, leaders: &[Variable]) -> (TileId, usize) {
+        let (tile, rank) = self.label_node(body, tree, leaders);
+        self.selector.tiles[tile as usize].tree = tree.into();
+        (tile, rank)
+    }
+
+    fn label_node(&mut self, body: &Body, tree: Tree, leaders: &[Variable]) -> (TileId, usize) {
         let size = body.nodes[tree].size;
         match body.nodes[tree].kind {
             NodeKind::Constant(number) => (self.selector.constant(size, number), usize::MAX),
@@ -96,7 +108,7 @@ impl Emitter<'_> {
             }
         };
         let holes = self.holes(rule, &operands.values, Value::default(), TARGET);
-        let (stack, mut height, mut explained) = (self.stack(), 0, false);
+        let (stack, mut height, mut is_unmarked) = (self.stack(), 0, self.marker.is_some());
         for step in rule.steps {
             let (pops, pushes) = match *step {
                 Step::Push(operand) => {
@@ -107,8 +119,10 @@ impl Emitter<'_> {
                 Step::Instruction(template) => (template.pops, template.pushes),
                 _ => (0, 0),
             };
-            if self.explain && !std::mem::replace(&mut explained, true) {
-                events.push(Event::Code(self.explanation(rule), 0, 0));
+            if std::mem::take(&mut is_unmarked) {
+                let choice = (tile, result, 0);
+                let remarks = [self.line_of(rule, choice), self.explain_rule(rule, choice, body.is_some())];
+                events.extend(remarks.into_iter().flatten().map(|item| Event::Code(Some(item), 0, 0)));
             }
             events.push(Event::Code(self.item(step, &holes), pops, pushes));
             height += i32::from(pushes) - i32::from(pops);

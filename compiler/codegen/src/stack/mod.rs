@@ -12,6 +12,7 @@ mod check;
 mod events;
 pub mod islands;
 mod layout;
+mod report;
 mod shuffle;
 mod statements;
 
@@ -94,6 +95,7 @@ pub fn place(body: &Body, emitter: &mut Emitter, tries_loops: bool) -> Result<Co
         }
         placer.block(block)?;
     }
+    placer.report();
     placer.connect()
 }
 
@@ -252,11 +254,11 @@ impl Placer<'_, '_> {
         if block == Block::ENTRY && self.slot_bytes > 0 {
             self.adjust(Operator::Enter, self.slot_bytes)?;
         }
-        for (index, statement) in data.statements.iter().enumerate() {
-            self.items.extend(self.emitter.line(statement.location));
+        for index in 0..data.statements.len() {
+            self.mark(block, index);
             self.statement(block, index)?;
         }
-        self.items.extend(self.emitter.line(data.location));
+        self.mark(block, data.statements.len());
         let exit = self.exit(block)?;
         self.layout.drop_copies();
         self.exits[block] = std::mem::take(&mut self.layout);

@@ -177,12 +177,12 @@ impl Placer<'_, '_> {
             .ok_or_else(|| Error::Gap("reaching the stack through ADDRL".into()))
     }
 
-    fn offset_of(&self, index: usize) -> i64 {
+    pub(super) fn offset_of(&self, index: usize) -> i64 {
         let above = (self.layout.height() - 1 - index) as i64 * i64::from(self.word);
         above + if index <= self.base { self.slot_bytes } else { 0 }
     }
 
-    fn offset_in(&self, area: Area, offset: i64) -> i64 {
+    pub(super) fn offset_in(&self, area: Area, offset: i64) -> i64 {
         let return_address = self.offset_of(self.base);
         offset.wrapping_add(match area {
             Area::Slot(slot) => return_address - self.slot_bytes + self.slot_offsets[slot],
@@ -347,15 +347,14 @@ impl Placer<'_, '_> {
             .value()
             .filter(|variable| reads.contains(variable) && dropped <= 2);
         self.write(parts, top.as_slice(), &mut events)?;
-        let leads =
-            top.is_some() && matches!(events.first(), Some(&Event::Read(first)) if Some(first) == top);
+        let leads = top.is_some()
+            && matches!(events.iter().find(|event| !event.is_remark()), Some(&Event::Read(first)) if Some(first) == top);
         Some(Plan { dropped: if leads { dropped } else { 0 }, consumed: 0, events })
     }
 
     /// Whether the events start by reading `leaders`, and read none of them after it has been popped.
     fn can_consume(&self, events: &[Event], leaders: &[Variable], height: usize) -> bool {
-        let mut events =
-            events.iter().filter(|event| !matches!(event, Event::Code(Some(Item::Comment(_)), ..)));
+        let mut events = events.iter().filter(|event| !event.is_remark());
         if !leaders.iter().all(|&leader| matches!(events.next(), Some(&Event::Read(read)) if read == leader))
         {
             return false;
@@ -396,6 +395,7 @@ impl Placer<'_, '_> {
                     )
                 }
             };
+            events.extend(emitter.explain_tree(Some(body), tile).map(|item| Event::Code(Some(item), 0, 0)));
             emitter.events(Some(body), tile, result, events)?;
         }
         Some(())

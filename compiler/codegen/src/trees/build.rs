@@ -13,7 +13,7 @@ pub struct TreeBuilder<'a> {
     pub body: Body,
     pub is_private: &'a SecondaryMap<tilecc_ir::SymbolId, bool>,
     schedule: &'a Schedule,
-    variables: SecondaryMap<tilecc_ir::Value, Option<Variable>>,
+    pub variables: SecondaryMap<tilecc_ir::Value, Option<Variable>>,
     /// For each phi, the variable that its edges assign to.
     carriers: SecondaryMap<tilecc_ir::Value, Option<Variable>>,
     statements: Vec<Statement>,
@@ -53,6 +53,7 @@ pub fn build(
         store: None,
         same: None,
     };
+    builder.body.origins = function.origins.as_ref().map(|_| Box::default());
     builder.receive_parameters(program.is_private[id]);
     let mut position = 0;
     for block in function.blocks.keys() {
@@ -82,11 +83,13 @@ pub fn build(
             header: loops.innermost[block].map(|id| loops.loops[id].header),
         });
     }
+    builder.watch_bindings();
     let mut body = builder.body;
     for outer in loops.loops.values().filter_map(|data| data.parent) {
         body.blocks[loops.loops[outer].header].is_innermost = false;
     }
     liveness::compute(&mut body);
+    body.watch_lifetimes();
     coalesce::coalesce(&mut body);
     Ok(body)
 }
@@ -182,6 +185,7 @@ impl TreeBuilder<'_> {
             Inst::Load(address, access) => {
                 let kind = NodeKind::Unary(Operator::Load, self.tree(address));
                 let load = self.body.add(kind, access.ty.size());
+                self.note_location(load, value);
                 if self.store.is_some_and(|(stored, store)| {
                     self.is_same_address(address, stored) && store.ty == access.ty && !access.volatile
                 }) {
@@ -195,7 +199,8 @@ impl TreeBuilder<'_> {
             }
             _ => NodeKind::Local(Area::Incoming, 0),
         };
-        self.body.add(kind, size)
+        let tree = self.body.add(kind, size);
+        self.note_location(tree, value)
     }
 
     fn is_same_address(&self, x: tilecc_ir::Value, y: tilecc_ir::Value) -> bool {

@@ -28,6 +28,11 @@ pub fn coalesce(body: &mut Body) {
         }
     }
 
+    for held in body.watched() {
+        if let crate::notes::Held::Variable(variable, _) = held {
+            *variable = leader(&mut leaders, *variable);
+        }
+    }
     for node in body.nodes.values_mut() {
         if let NodeKind::Variable(variable) = &mut node.kind {
             *variable = leader(&mut leaders, *variable);

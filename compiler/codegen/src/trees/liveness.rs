@@ -26,6 +26,12 @@ impl Lifetime {
         self.meets(position, position)
     }
 
+    /// Where the range that holds a position starts.
+    pub fn start_of(&self, position: u32) -> Option<u32> {
+        let range = self.0.get(self.0.partition_point(|range| range.1 < position))?;
+        Some(range.0).filter(|&first| first <= position)
+    }
+
     pub fn meets(&self, first: u32, last: u32) -> bool {
         self.0.get(self.0.partition_point(|range| range.1 < first)).is_some_and(|range| range.0 <= last)
     }

@@ -10,6 +10,7 @@ mod build;
 mod calls;
 mod coalesce;
 mod liveness;
+mod origins;
 mod print;
 mod schedule;
 
@@ -53,6 +54,7 @@ pub struct Body {
     pub unnamed_registers: &'static [u8],
     pub keeps_slots: bool,
     pub is_interrupt: bool,
+    pub origins: Option<Box<crate::notes::Origins>>,
 }
 
 pub struct Statements {

@@ -139,12 +139,15 @@ fn rename(
     let mut current: Vec<Value> =
         variables.all.iter().map(|variable| function.undefined(variable.part.ty)).collect();
     let mut undo: Vec<(Block, usize, Value)> = Vec::new();
+    // Each part's values, if a debugger will want them.
+    let mut assigned = vec![Vec::new(); if function.origins.is_some() { variables.all.len() } else { 0 }];
     for &block in &dominators.preorder {
         while let Some((_, index, old)) = undo.pop_if(|entry| !dominators.dominates(entry.0, block)) {
             current[index] = old;
         }
         for &(index, phi) in &phis[block] {
             undo.push((block, index, std::mem::replace(&mut current[index], phi)));
+            assigned.get_mut(index).into_iter().for_each(|values| values.push(phi));
         }
         for value in std::mem::take(&mut function[block].insts) {
             let Some((index, field)) = variables.accessed(function, value) else {
@@ -161,6 +164,7 @@ fn rename(
                 let stored = builder.resolve(stored);
                 current[index] = if field == part { stored } else { insert(builder, old, stored, shift) };
                 undo.push((block, index, old));
+                assigned.get_mut(index).into_iter().for_each(|values| values.push(current[index]));
             } else {
                 let loaded = if field == part { old } else { reinterpret(builder, old, shift, field.ty) };
                 builder.replace(value, loaded);
@@ -173,6 +177,15 @@ fn rename(
                 }
             }
         }
+    }
+    if !assigned.is_empty() {
+        let sizes: PrimaryMap<Slot, u64> = function.slots.values().map(|slot| slot.size).collect();
+        function.bind_promoted(|slot| match variables.of_slot[slot] {
+            (first, 1) if u64::from(variables.all[first as usize].part.ty.size()) == sizes[slot] => {
+                &assigned[first as usize]
+            }
+            _ => &[],
+        });
     }
 }
 

@@ -304,6 +304,7 @@ fn splice(function: &mut Function, block: Block, index: usize, callee: &Function
     let rest = function.split_block(block, index + 1);
     let Some(value) = function[block].insts.pop() else { return };
     let Inst::Call(call) = function[value].clone() else { return };
+    let named = function.direct_callee(&call);
     let mut arguments = call.arguments;
     let location = function.values[value].location;
     let first = usize::from(callee.signature.returns_aggregate());
@@ -344,6 +345,9 @@ fn splice(function: &mut Function, block: Block, index: usize, callee: &Function
             data.terminator = Terminator::Jump(rest);
         }
         function.blocks.push(data);
+    }
+    if let Some(id) = named {
+        function.adopt_origins(Inlined { callee: id, call: location }, callee, &values, first_slot);
     }
     function[block].terminator = Terminator::Jump(new_block(Block::ENTRY));
     if function.values[value].ty.is_some() {

@@ -4,6 +4,7 @@ pub mod arguments;
 pub mod bounds;
 pub mod builtins;
 pub mod calls;
+pub mod count;
 pub mod formats;
 pub mod globals;
 pub mod inline;

@@ -278,6 +278,7 @@ fn use_demanded(function: &mut Function) -> bool {
             work.extend(users.of(value));
         }
     }
+    function.rebind(|bound| Some(bound).filter(|_| !matches!(bound, Bound::Value(value) if differs[value])));
     edits.into_iter().for_each(|(value, inst)| function[value] = inst);
     true
 }

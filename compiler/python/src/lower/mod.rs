@@ -112,7 +112,7 @@ pub fn lower(
             name: function.name.clone(),
             linkage: if is_main { Linkage::External } else { Linkage::Internal },
             attributes: ir::Attributes { no_builtin: true, ..ir::Attributes::default() },
-            location: Location { file: 0, line: function.span.line },
+            location: Location::new(0, function.span.line),
             ..Symbol::default()
         });
         let mut signature = call::signature(layout, version);

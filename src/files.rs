@@ -12,6 +12,16 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Diagnostic> {
     read.map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))
 }
 
+/// The first bytes of a plain file; nothing for any other, which could not be read twice.
+pub fn opening(path: &Path) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    if path.is_file() {
+        // Whoever reads the whole file reports a failure.
+        let _ = fs::File::open(path).and_then(|file| file.take(256).read_to_end(&mut bytes));
+    }
+    bytes
+}
+
 pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
     replace(path, bytes, 0o666)
 }
@@ -22,6 +32,16 @@ pub fn write_executable(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
 
 pub fn print(bytes: impl AsRef<[u8]>) -> Result<(), Diagnostic> {
     write(Path::new("-"), bytes.as_ref())
+}
+
+/// Writes to the standard error, where a failure cannot be reported.
+pub fn remark(text: impl AsRef<[u8]>) {
+    let _ = io::stderr().write_all(text.as_ref());
+}
+
+/// Writes a file again, with the permissions that it had.
+pub fn rewrite(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
+    replace(path, bytes, fs::metadata(path).map_or(0o666, |metadata| metadata.permissions().mode()))
 }
 
 fn replace(path: &Path, bytes: &[u8], mode: u32) -> Result<(), Diagnostic> {

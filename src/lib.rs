@@ -1,5 +1,6 @@
 //! The commands: all that touches the command line, the environment and the terminal.
 
+pub mod classic;
 pub mod commands;
 pub mod driver;
 pub mod failure;

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    tilecc::commands::main(std::env::args_os())
+    tilecc::classic::main(std::env::args_os().collect())
 }

@@ -1,7 +1,9 @@
 //! Choosing the machine.
 
+use crate::classic;
 use crate::failure::Failure;
 use std::path::PathBuf;
+use tilecc_linker::archive;
 use tilecc_machine::Machine;
 
 pub const DEFAULT_TARGET: &str = "ivm64";
@@ -36,11 +38,14 @@ impl TargetOptions {
         self.named()?.map_or_else(|| built_in(default), Ok)
     }
 
-    /// The machine that the options name, or else the one that an object or executable is for.
+    /// The machine that the options name, or else the one that an object, archive or executable is for.
     pub fn for_file(&self, bytes: &[u8]) -> Result<Option<&'static Machine>, Failure> {
+        let members = archive::is_archive(bytes).then(|| archive::members("", bytes).unwrap_or_default());
+        let bytes = members.iter().flatten().next().map_or(bytes, |member| member.1);
         Ok(match (self.named()?, tilecc_assembler::target_of(bytes)) {
             (None, Some(target)) if target.files.is_empty() => Some(built_in(&target.name)?),
             (None, Some(target)) => Some(tilecc_mdgen::rebuild(&target.files)?),
+            (None, None) if classic::text::is_gcc(bytes) => Some(built_in(classic::IVM)?),
             (named, _) => named,
         })
     }

@@ -5,7 +5,7 @@ use tilecc_machine::isa::{Instruction, Isa, Piece};
 use tilecc_machine::meaning::mask;
 
 pub struct Decoder {
-    isa: &'static Isa,
+    isa: Isa,
     /// The instructions that can start with each byte, those that need the fewest bytes to tell first.
     candidates: Vec<SmallVec<[&'static Instruction; 2]>>,
 }
@@ -24,7 +24,7 @@ fn telling_bytes(instruction: &Instruction) -> u8 {
 }
 
 impl Decoder {
-    pub fn new(isa: &'static Isa) -> Decoder {
+    pub fn new(isa: &Isa) -> Decoder {
         let mut candidates = vec![SmallVec::<[&Instruction; 2]>::new(); 256];
         for instruction in isa.instructions {
             let (bits, free) = (instruction.bits as u8, !(instruction.mask as u8));
@@ -34,7 +34,7 @@ impl Decoder {
             subsets.for_each(|subset| candidates[(bits | subset) as usize].push(instruction));
         }
         candidates.iter_mut().for_each(|list| list.sort_by_key(|instruction| telling_bytes(instruction)));
-        Decoder { isa, candidates }
+        Decoder { isa: *isa, candidates }
     }
 
     /// Fetches, by offset and in order, no more bytes than it must: with `whole` all of the instruction's,
@@ -96,7 +96,7 @@ impl Decoder {
         };
         let mut text = String::new();
         tilecc_syntax::write_instruction(
-            self.isa,
+            &self.isa,
             decoded.instruction.operation,
             |index| decoded.operand(index),
             number,
@@ -107,6 +107,23 @@ impl Decoder {
 }
 
 impl Decoded {
+    pub fn operands(&self) -> SmallVec<[i64; 4]> {
+        (0..self.instruction.fields.len()).map(|index| self.operand(index)).collect()
+    }
+
+    /// Which operand is an address that counts from the instruction's own.
+    pub fn relative_operand(&self) -> Option<usize> {
+        self.instruction.fields.iter().position(|field| field.here != 0)
+    }
+
+    /// Whether the assembler gives these very bits for the instruction's text.
+    pub fn is_usual(&self, isa: &Isa) -> bool {
+        let (operands, mut bytes) = (self.operands(), Vec::new());
+        let form = isa.select(self.instruction.operation, &operands, self.address);
+        form.inspect(|form| isa.encode(form, &operands, self.address, &mut bytes));
+        bytes == self.bits.to_le_bytes()[..self.instruction.size as usize]
+    }
+
     #[inline]
     pub fn operand(&self, index: usize) -> i64 {
         self.instruction.fields[index].decode(self.bits, self.address)

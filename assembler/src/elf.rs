@@ -58,6 +58,8 @@ pub struct Parts<'a> {
     /// Present in an executable.
     pub entry: Option<u64>,
     pub sections: [Contents<'a>; 4],
+    /// Further sections that are loaded, with their names.
+    pub fixed: Vec<(&'a str, Contents<'a>)>,
     pub names: Vec<Name<'a>>,
     /// Further sections, which are not loaded.
     pub extras: Vec<(&'static str, &'a [u8])>,
@@ -73,7 +75,9 @@ pub fn write(machine: &Machine, mut parts: Parts, body: &impl Serialize) -> Vec<
     parts.names.sort_by_key(|name| name.binding != Binding::Local);
     let paged = parts.entry.is_some() && machine.assembly.elf_machine != 0;
 
-    let segments = if parts.entry.is_some() { segments(&parts.sections) } else { Vec::new() };
+    let (titles, loaded): (Vec<&str>, Vec<Contents>) =
+        SECTIONS.iter().map(|kind| kind.1).zip(parts.sections).chain(parts.fixed).unzip();
+    let segments = if parts.entry.is_some() { segments(&loaded) } else { Vec::new() };
 
     let mut bytes = Vec::new();
     let endianness = if machine.layout.big_endian { Endianness::Big } else { Endianness::Little };
@@ -81,16 +85,20 @@ pub fn write(machine: &Machine, mut parts: Parts, body: &impl Serialize) -> Vec<
     writer.reserve_file_header();
     writer.reserve_program_headers(segments.len() as u32);
     writer.reserve_null_section_index();
-    let mut reserve = |name: &'static str, length: usize, address: u64| {
+    let mut reserve = |name, length: usize, address: u64| {
         if paged && length > 0 {
             writer.reserve((address as usize).wrapping_sub(writer.reserved_len()) % PAGE, 1);
         }
-        (writer.add_section_name(name.as_bytes()), writer.reserve_section_index(), writer.reserve(length, 1))
+        (
+            writer.add_section_name(str::as_bytes(name)),
+            writer.reserve_section_index(),
+            writer.reserve(length, 1),
+        )
     };
-    let usual: Vec<_> = SECTIONS
+    let usual: Vec<_> = titles
         .iter()
-        .zip(&parts.sections)
-        .map(|(kind, part)| reserve(kind.1, part.bytes.len(), part.address))
+        .zip(&loaded)
+        .map(|(&title, part)| reserve(title, part.bytes.len(), part.address))
         .collect();
     let own: Vec<_> = extras.iter().map(|&(name, bytes)| reserve(name, bytes.len(), 0)).collect();
     writer.reserve_null_symbol_index();
@@ -123,7 +131,7 @@ pub fn write(machine: &Machine, mut parts: Parts, body: &impl Serialize) -> Vec<
             ..header
         });
     }
-    let all_bytes = parts.sections.iter().map(|part| part.bytes).chain(extras.iter().map(|extra| extra.1));
+    let all_bytes = loaded.iter().map(|part| part.bytes).chain(extras.iter().map(|extra| extra.1));
     for (bytes, &(_, _, offset)) in all_bytes.zip(usual.iter().chain(&own)) {
         writer.pad_until(offset);
         writer.write(bytes);
@@ -153,7 +161,8 @@ pub fn write(machine: &Machine, mut parts: Parts, body: &impl Serialize) -> Vec<
 
     writer.write_null_section_header();
     let flags = [elf::SHF_EXECINSTR, 0, elf::SHF_WRITE, elf::SHF_WRITE].map(|flags| flags | elf::SHF_ALLOC);
-    let described = parts.sections.iter().zip(flags).map(|(part, flags)| (part.address, part.size, flags));
+    let flags = flags.into_iter().chain(std::iter::repeat(elf::SHF_ALLOC));
+    let described = loaded.iter().zip(flags).map(|(part, flags)| (part.address, part.size, flags));
     let described = described.chain(extras.iter().map(|extra| (0, extra.1.len() as u64, 0)));
     for (index, ((sh_addr, sh_size, flags), &(name, _, offset))) in
         described.zip(usual.iter().chain(&own)).enumerate()

@@ -36,6 +36,9 @@ pub fn assemble(machine: &Machine, name: &str, unit: &Unit) -> Result<Object, Ve
     for &(symbol, value) in &unit.aliases {
         define(&mut object, symbol, Definition::Alias(value)).map_err(failure)?;
     }
+    for &(symbol, formula) in &unit.formulas {
+        define(&mut object, symbol, Definition::Formula(formula)).map_err(failure)?;
+    }
     for (symbol, written) in object.symbols.iter_mut().zip(&unit.symbols) {
         if symbol.definition == Definition::Elsewhere
             && symbol.binding != Binding::Weak
@@ -64,6 +67,7 @@ fn encode(machine: &Machine, written: &syntax::Chunk, object: &mut Object) -> Re
     for item in &written.items {
         let size = chunk.bytes.len() as u64 + unstored;
         let at = Position { offset: size as u32, fragments: chunk.fragments.len() as u32 };
+        chunk.holds_data |= matches!(item, Item::Bytes(_) | Item::Zeros(_) | Item::Data { .. });
         let mut leave = |open| chunk.fragments.push(Fragment { offset: at.offset, open });
         match item {
             Item::Instruction(instruction) => {

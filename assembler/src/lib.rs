@@ -4,6 +4,7 @@
 //! open fragment, and gets its form from `relax` when the linker knows the addresses.
 
 pub mod decode;
+pub mod disassemble;
 pub mod elf;
 mod encode;
 pub mod object;

@@ -4,7 +4,7 @@
 //! the number of fragments that come before it.
 
 use serde::{Deserialize, Serialize};
-use tilecc_syntax::{Binding, Instruction, Section, SymbolId, Value};
+use tilecc_syntax::{Binding, Formula, Instruction, Section, SymbolId, Value};
 
 /// The order of the fields here is the stored format; see `elf::FORMAT`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -35,6 +35,7 @@ pub enum Definition {
     Elsewhere,
     Label { chunk: u32, at: Position },
     Alias(Value),
+    Formula(Formula),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -49,6 +50,8 @@ pub struct Chunk {
     pub section_name: Option<String>,
     pub align: u32,
     pub retain: bool,
+    /// Whether some of the bytes were written as data, so that they may not be instructions.
+    pub holds_data: bool,
     /// Without the open fragments.
     pub size: u32,
     /// `size` bytes, or none in a zeroed chunk.
@@ -79,6 +82,17 @@ pub struct Line {
     pub note: u32,
 }
 
+impl Definition {
+    /// The values that the symbol is worked out from.
+    pub fn values(&self) -> &[Value] {
+        match self {
+            Definition::Alias(value) => std::slice::from_ref(value),
+            Definition::Formula(formula) => &formula.operands,
+            Definition::Elsewhere | Definition::Label { .. } => &[],
+        }
+    }
+}
+
 impl Open {
     pub fn values(&self) -> &[Value] {
         match self {
@@ -92,13 +106,23 @@ impl Open {
 impl Chunk {
     pub fn new(section: Section, align: u32) -> Chunk {
         let (bytes, fragments, lines) = Default::default();
-        Chunk { section, section_name: None, align, retain: false, size: 0, bytes, fragments, lines }
+        Chunk {
+            section,
+            section_name: None,
+            align,
+            retain: false,
+            holds_data: false,
+            size: 0,
+            bytes,
+            fragments,
+            lines,
+        }
     }
 
     /// The symbols that the chunk refers to, with repeats.
     pub fn references(&self) -> impl Iterator<Item = SymbolId> {
         let values = self.fragments.iter().flat_map(|fragment| fragment.open.values());
-        values.flat_map(|value| value.plus.into_iter().chain(value.minus))
+        values.flat_map(Value::symbols)
     }
 }
 
@@ -108,6 +132,19 @@ impl Object {
         let is_export =
             |symbol: &&Symbol| symbol.binding != Binding::Local && symbol.definition != Definition::Elsewhere;
         self.symbols.iter().filter(is_export).map(|symbol| &symbol.name[..])
+    }
+
+    /// Drops all that a link does not need: local names, source lines and the IR.
+    pub fn strip(&mut self) {
+        let locals = self.symbols.iter_mut().filter(|symbol| symbol.binding == Binding::Local);
+        locals.for_each(|symbol| symbol.name.clear());
+        self.strip_lines();
+    }
+
+    /// The IR goes too, as it holds the lines.
+    pub fn strip_lines(&mut self) {
+        self.chunks.iter_mut().for_each(|chunk| chunk.lines.clear());
+        (self.files, self.notes, self.ir) = Default::default();
     }
 
     /// The names that the file uses and does not define.

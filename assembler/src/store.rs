@@ -29,6 +29,7 @@ impl Object {
             let (section, value) = match symbol.definition {
                 Definition::Elsewhere => (None, None),
                 Definition::Alias(value) => (None, Some(value.addend as u64)),
+                Definition::Formula(_) => (None, Some(0)),
                 Definition::Label { chunk, at } => (
                     Some(self.chunks[chunk as usize].section),
                     Some(starts[chunk as usize] + at.offset as u64),
@@ -46,6 +47,7 @@ impl Object {
             Parts {
                 entry: None,
                 sections,
+                fixed: Vec::new(),
                 names: names.collect(),
                 extras: Vec::from_iter(self.ir.as_deref().map(|ir| (".tilecc.ir", ir))),
             },
@@ -90,7 +92,7 @@ impl Object {
     /// Whether every index and size is one that the linker can trust.
     fn is_sound(&self, machine: &Machine) -> bool {
         let has_symbol = |id: SymbolId| (id.0 as usize) < self.symbols.len();
-        let has_value = |value: &Value| value.plus.into_iter().chain(value.minus).all(has_symbol);
+        let has_value = |value: &Value| value.symbols().all(has_symbol);
         let has_position = |chunk: &Chunk, at: Position| {
             at.offset <= chunk.size && at.fragments as usize <= chunk.fragments.len()
         };
@@ -110,11 +112,10 @@ impl Object {
         };
         self.constructors.iter().chain(&self.destructors).all(|entry| has_symbol(entry.0))
             && self.symbols.iter().all(|symbol| match symbol.definition {
-                Definition::Elsewhere => true,
-                Definition::Alias(value) => has_value(&value),
                 Definition::Label { chunk, at } => {
                     self.chunks.get(chunk as usize).is_some_and(|chunk| has_position(chunk, at))
                 }
+                other => other.values().iter().all(has_value),
             })
             && self.chunks.iter().all(|chunk| {
                 chunk.align.is_power_of_two()

@@ -105,8 +105,7 @@ impl Emulator<'_> {
             291 => self.status(a, b, c, e)?,
             403 => {
                 // Processor time is the guest's own, so that a benchmark measures the machine.
-                let hertz =
-                    Some(self.machine.system.clock).filter(|&clock| clock != 0).unwrap_or(1_000_000_000);
+                let hertz = self.machine.system.hertz();
                 let own = (self.counts.cycles as u128 * 1_000_000_000 / hertz as u128) as u64;
                 let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default();
                 let time = if a == 2 { std::time::Duration::from_nanos(own) } else { now };

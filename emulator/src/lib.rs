@@ -15,6 +15,7 @@ mod step;
 pub mod vectors;
 mod world;
 
+pub use devices::Board;
 pub use fast::{Pace, Tier};
 pub use world::World;
 
@@ -129,7 +130,7 @@ impl<'w> Emulator<'w> {
             hosted,
             registers: machine.isa.registers.iter().map(|register| register.hardwired.unwrap_or(0)).collect(),
             tables: machine.system.tables.iter().map(|table| vec![0; table.length as usize]).collect(),
-            devices: Devices::new(memory.regions),
+            devices: Devices::new(memory.regions, machine.system.hertz(), &world.board),
             memory,
             world,
             counts: Counts::default(),

@@ -168,7 +168,9 @@ impl Emulator<'_> {
     fn load_byte(&mut self, space: u8, address: u64, action: &str) -> Result<u8> {
         match self.cell(space, address, 1, false)? {
             Cell::Ram(at) | Cell::Rom(at) => Ok(self.memory.bytes[at]),
-            Cell::Device(index, offset) => Ok(self.devices.read(index, offset, &mut self.world)?),
+            Cell::Device(index, offset) => {
+                Ok(self.devices.read(index, offset, self.counts.cycles, &mut self.world)?)
+            }
             Cell::Nothing => self.fault(format!("{action} {address:#x}, where there is no memory")),
         }
     }
@@ -209,7 +211,9 @@ impl Emulator<'_> {
             match self.cell(space, address, 1, true)? {
                 Cell::Ram(at) => self.memory.for_writing(at, 1)[0] = byte,
                 Cell::Rom(_) => {}
-                Cell::Device(index, offset) => self.devices.write(index, offset, byte, &mut self.world)?,
+                Cell::Device(index, offset) => {
+                    self.devices.write(index, offset, byte, self.counts.cycles, &mut self.world)?
+                }
                 Cell::Nothing => {
                     return self.fault(format!("write to {address:#x}, where there is no memory"));
                 }

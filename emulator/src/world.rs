@@ -17,6 +17,7 @@ pub struct World<'w> {
     pub(crate) terminals: [bool; 3],
     pub(crate) handles: Vec<Option<Handle>>,
     pub(crate) media: Media,
+    pub board: crate::Board,
 }
 
 impl<'w> World<'w> {
@@ -28,6 +29,7 @@ impl<'w> World<'w> {
             terminals: [false; 3],
             handles: (0..3).map(|stream| Some(Handle::Stream(stream))).collect(),
             media: Media::default(),
+            board: crate::Board::default(),
         }
     }
 
@@ -35,6 +37,13 @@ impl<'w> World<'w> {
     pub fn standard() -> World<'w> {
         let terminals = [io::stdin().is_terminal(), io::stdout().is_terminal(), io::stderr().is_terminal()];
         World { terminals, ..World::new(io::stdin(), io::stdout(), io::stderr()) }
+    }
+
+    /// With another stream for the program's text.
+    pub fn with_output(mut self, output: impl Write + IsTerminal + 'w) -> World<'w> {
+        self.terminals[1] = output.is_terminal();
+        self.output = BufWriter::with_capacity(self.output.capacity(), Box::new(output));
+        self
     }
 
     /// Where input images come from, and where each frame's text, bytes, image and sound go.

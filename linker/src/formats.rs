@@ -1,13 +1,13 @@
 //! The files that an image can be written as, and reading ROM images back.
 
 use crate::image::Image;
+use crate::rom::{Finish, LARGEST_ROM};
 use std::fmt::Write;
 use tilecc_assembler::elf::SCRIPT;
 use tilecc_diagnostics::{Diagnostic, Place};
-use tilecc_machine::{Environment, Machine};
+use tilecc_machine::Machine;
 
 const ROW: usize = 16;
-const LARGEST_ROM: u64 = 1 << 28;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -54,30 +54,29 @@ fn sum(bytes: &[u8]) -> u8 {
 impl Image {
     pub fn write(&self, machine: &Machine, format: Format) -> Result<Vec<u8>, Diagnostic> {
         match format {
-            Format::Executable => return Ok([&SCRIPT[..], &self.elf(machine)].concat()),
-            Format::Elf => return Ok(self.elf(machine)),
-            _ if self.environment == Environment::Hosted && machine.system.hosted.separate_code => {
-                let message = format!(
-                    "a hosted program for {} has two address spaces, and cannot be one memory image",
-                    machine.name
-                );
-                return Err(Diagnostic::error(message));
-            }
-            _ => {}
+            Format::Executable => Ok([&SCRIPT[..], &self.elf(machine)].concat()),
+            Format::Elf => Ok(self.elf(machine)),
+            _ => Ok(format.encode(self.start(), &self.rom(machine, &Finish::default())?, self.entry)),
         }
-        let (start, mut bytes) = (self.parts[0].load_address, Vec::new());
-        for part in self.parts.iter().filter(|part| !part.bytes.is_empty()) {
-            bytes.resize((part.load_address - start) as usize, 0);
-            bytes.extend_from_slice(&part.bytes);
-        }
+    }
+}
+
+impl Format {
+    /// Whether it holds just the bytes of one memory.
+    pub fn is_flat(self) -> bool {
+        !matches!(self, Format::Executable | Format::Elf)
+    }
+
+    /// The file of a flat format, for bytes from the address `start`.
+    pub fn encode(self, start: u64, bytes: &[u8], entry: u64) -> Vec<u8> {
         let rows = || bytes.chunks(ROW).map(|row| hex(row, " ") + "\n").collect::<String>();
-        Ok(match format {
-            Format::IntelHex => intel_hex(start, &bytes).into(),
-            Format::SRecord => s_records(start, &bytes, self.entry).into(),
+        match self {
+            Format::IntelHex => intel_hex(start, bytes).into(),
+            Format::SRecord => s_records(start, bytes, entry).into(),
             Format::Verilog => rows().into(),
             Format::Logisim => format!("v2.0 raw\n{}", rows()).into(),
-            _ => bytes,
-        })
+            _ => bytes.into(),
+        }
     }
 }
 

@@ -14,6 +14,8 @@ pub struct Image {
     pub entry: u64,
     /// By `Section`.
     pub parts: [Part; 4],
+    /// The sections that were given addresses of their own, with their names.
+    pub fixed: Vec<(String, Part)>,
     /// By section and then by address.
     pub symbols: Vec<Symbol>,
     pub files: Vec<String>,
@@ -27,9 +29,22 @@ pub struct Image {
     pub dwarf: Vec<(&'static str, Vec<u8>)>,
     #[serde(skip)]
     pub contributions: Vec<Contribution>,
+    #[serde(skip)]
+    pub facts: LinkFacts,
     /// Where a raw image's `.sym` file would be.
     #[serde(skip)]
     pub symbol_source: Option<std::path::PathBuf>,
+}
+
+/// What only the link that made an image knows.
+#[derive(Clone, Debug, Default)]
+pub struct LinkFacts {
+    /// For each pass of relaxation, the bytes of code before it, and how many instructions grew.
+    pub passes: Vec<(u64, usize)>,
+    /// The address after the memory that the code is in.
+    pub rom_end: u64,
+    /// The bytes of stack that each function needs at most, or why there is no bound. By index in `symbols`.
+    pub stack: Vec<(usize, Result<u64, String>)>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -69,17 +84,30 @@ pub struct Contribution {
     pub sizes: [u64; 4],
 }
 
+impl Part {
+    fn contents(&self) -> Contents<'_> {
+        Contents {
+            address: self.address,
+            load_address: self.load_address,
+            size: self.size,
+            bytes: &self.bytes,
+        }
+    }
+}
+
 impl Image {
     /// An image of which only the bytes are known.
     pub fn raw(environment: Environment, address: u64, bytes: Vec<u8>) -> Image {
         let end = address + bytes.len() as u64;
         let mut parts = std::array::from_fn(|_| Part { address: end, load_address: end, ..Part::default() });
         parts[0] = Part { address, load_address: address, size: bytes.len() as u64, bytes };
-        let (symbols, files, lines, contributions) = Default::default();
+        let (fixed, symbols, files, lines, contributions, facts) = Default::default();
         Image {
             environment,
             entry: address,
             parts,
+            fixed,
+            facts,
             symbols,
             files,
             lines,
@@ -93,6 +121,12 @@ impl Image {
 
     pub fn part(&self, section: Section) -> &Part {
         &self.parts[section as usize]
+    }
+
+    /// The parts that a loader puts in memory, each with whether it goes to the code space.
+    pub fn loaded_parts(&self) -> impl Iterator<Item = (&Part, bool)> {
+        let usual = self.parts.iter().zip([true, false, false, false]);
+        usual.chain(self.fixed.iter().map(|own| (&own.1, true))).filter(|(part, _)| !part.bytes.is_empty())
     }
 
     pub fn strip(&mut self) {
@@ -118,12 +152,8 @@ impl Image {
     }
 
     pub(crate) fn elf(&self, machine: &Machine) -> Vec<u8> {
-        let sections = self.parts.each_ref().map(|part| Contents {
-            address: part.address,
-            load_address: part.load_address,
-            size: part.size,
-            bytes: &part.bytes,
-        });
+        let sections = self.parts.each_ref().map(Part::contents);
+        let fixed = self.fixed.iter().map(|(name, part)| (&name[..], part.contents())).collect();
         let names = self.symbols.iter().map(|symbol| Name {
             name: &symbol.name,
             binding: if symbol.global { Binding::Global } else { Binding::Local },
@@ -136,6 +166,7 @@ impl Image {
             Parts {
                 entry: Some(self.entry),
                 sections,
+                fixed,
                 names: names.collect(),
                 extras: self.dwarf.iter().map(|(name, bytes)| (*name, &bytes[..])).collect(),
             },
@@ -150,12 +181,16 @@ impl Image {
             return Err(Diagnostic::error(format!("{name} is an object, and needs linking")));
         }
         let mut image: Image = file.body(machine, name)?;
-        for (part, (_, section)) in image.parts.iter_mut().zip(SECTIONS) {
+        let usual = image.parts.iter_mut().zip(SECTIONS.map(|section| section.1));
+        for (part, section) in usual.chain(image.fixed.iter_mut().map(|(name, part)| (part, &name[..]))) {
             part.bytes = file.section(section).unwrap_or_default().into();
         }
-        let is_sound =
-            image.parts.iter().all(|part| part.address.max(part.load_address).max(part.size) < 1 << 62)
-                && image.symbols.is_sorted_by_key(|symbol| (symbol.section as u8, symbol.address));
+        let is_sound = image
+            .parts
+            .iter()
+            .chain(image.fixed.iter().map(|own| &own.1))
+            .all(|part| part.address.max(part.load_address).max(part.size) < 1 << 62)
+            && image.symbols.is_sorted_by_key(|symbol| (symbol.section as u8, symbol.address));
         if is_sound { Ok(image) } else { Err(elf::damaged(name)) }
     }
 

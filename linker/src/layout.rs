@@ -5,43 +5,40 @@
 //! relocation table between the data and the zeroed section. The table's size is known only once the bytes
 //! are written, so the room for it grows, like a form, until it is enough.
 
-use crate::Result;
-use crate::image::{Contribution, Image, Line, Part, Symbol};
+use crate::image::{Contribution, Image, Line, LinkFacts, Part, Symbol};
+use crate::memory::{Areas, fixed_section};
 use crate::resolve::{MARKS, Program, Unit};
+use crate::{Options, Result, stack};
 use rustc_hash::FxHashMap;
-use tilecc_assembler::object::{Chunk, Definition, Position};
+use tilecc_assembler::object::{Chunk, Definition, Open, Position};
 use tilecc_assembler::relax::{PATIENT_PASSES, Resolved, put_number};
 use tilecc_diagnostics::Diagnostic;
-use tilecc_machine::system::RegionKind;
-use tilecc_machine::{Environment, Machine};
+use tilecc_machine::Machine;
+use tilecc_machine::meaning::Binary;
 use tilecc_syntax::{Binding, Section, Value};
+
+/// The parts that every image has. Those of the fixed sections follow them.
+const USUAL: usize = 4;
 
 /// A live chunk.
 struct Placed<'a> {
     unit: &'a Unit,
     index: usize,
     chunk: &'a Chunk,
+    /// An index into `Layout::parts`.
+    part: usize,
     address: u64,
     /// Its place in `Layout::forms` and `Layout::grown`, where it has one entry more than it has fragments.
     first: usize,
 }
 
-/// A memory that sections go to.
-#[derive(Clone, Copy)]
-struct Area {
-    name: &'static str,
-    start: u64,
-    end: u64,
-}
-
 struct Layout<'a> {
     machine: &'a Machine,
     program: &'a Program,
-    moves: bool,
-    /// The memory of the code, and that of the variables if it is another.
-    areas: (Area, Option<Area>),
-    /// The first section in the second area.
-    split: Section,
+    options: &'a Options,
+    areas: Areas,
+    /// The sections with addresses of their own.
+    fixed: Vec<(String, u64)>,
     placed: Vec<Placed<'a>>,
     forms: Vec<u16>,
     /// The bytes that a chunk's fragments take, before each one.
@@ -49,62 +46,38 @@ struct Layout<'a> {
     /// Each label's symbol, its index in `placed`, and its position.
     labels: Vec<(u32, u32, Position)>,
     /// Those that others depend on come first.
-    aliases: Vec<(u32, &'a Unit, Value)>,
+    aliases: Vec<(u32, &'a Unit, Definition)>,
     values: Vec<Resolved>,
-    parts: [Part; 4],
+    parts: Vec<Part>,
     table_size: u64,
+    facts: LinkFacts,
 }
 
-pub fn lay_out(machine: &Machine, program: &Program, environment: Environment) -> Result<Image> {
-    let mut layout = Layout::new(machine, program, environment)?;
+pub fn lay_out(machine: &Machine, program: &Program, options: &Options) -> Result<Image> {
+    let mut layout = Layout::new(machine, program, options)?;
     loop {
         layout.relax();
-        layout.check_room()?;
+        if !options.lenient {
+            layout.check_room()?;
+            layout.check_fixed()?;
+        }
         let table = layout.write()?;
         if table.len() as u64 <= layout.table_size {
-            return Ok(layout.finish(environment, table));
+            return Ok(layout.finish(table));
         }
         layout.table_size = table.len() as u64;
     }
 }
 
-fn areas(machine: &Machine, environment: Environment) -> Result<(Area, Option<Area>, Section)> {
-    let (system, hosted) = (&machine.system, machine.system.hosted);
-    let region = |name, kind| {
-        system.region(kind).map(|region| Area { name, start: region.start, end: region.start + region.size })
-    };
-    let whole = |name, start| Area { name, start, end: start + hosted.size };
-    Ok(match (environment, region("ROM", RegionKind::Rom), region("RAM", RegionKind::Ram)) {
-        (Environment::Bare, Some(rom), Some(ram)) => (rom, Some(ram), Section::Data),
-        (Environment::Bare, None, Some(ram)) => (ram, None, Section::Data),
-        _ if hosted.relocatable => (whole("memory", 0), None, Section::Data),
-        (Environment::Bare, _, None) => {
-            return Err(vec![Diagnostic::error(format!(
-                "the description of {} has no `ram` for a bare-metal program",
-                machine.name
-            ))]);
-        }
-        _ if hosted.separate_code => {
-            // No object may lie at the null address.
-            let data = Area { start: hosted.start.max(2), ..whole("the data space", hosted.start) };
-            (whole("the code space", hosted.start), Some(data), Section::Constants)
-        }
-        _ => (Area { start: hosted.origin, ..whole("memory", hosted.start) }, None, Section::Data),
-    })
-}
-
 impl<'a> Layout<'a> {
-    fn new(machine: &'a Machine, program: &'a Program, environment: Environment) -> Result<Layout<'a>> {
-        let mut placed = Vec::new();
-        for unit in &program.units {
-            let live = unit.object.chunks.iter().enumerate().filter(|(index, _)| unit.live[*index]);
-            placed.extend(live.map(|(index, chunk)| Placed { unit, index, chunk, address: 0, first: 0 }));
-        }
-        // Chunks of a section with a name of its own stay together.
-        let group = |chunk: &'a Chunk| chunk.section_name.as_deref().filter(|name| !name.starts_with('.'));
-        placed.sort_by_key(|placed| {
-            (placed.chunk.section as u8, placed.unit.rank == 2, group(placed.chunk), placed.unit.rank)
-        });
+    fn new(machine: &'a Machine, program: &'a Program, options: &'a Options) -> Result<Layout<'a>> {
+        let fixed = options.placement.fixed_sections(machine, options.environment);
+        let place = |(unit, index, chunk): (_, _, &'a Chunk)| {
+            let part = fixed_section(&fixed, chunk).map_or(chunk.section as usize, |index| USUAL + index);
+            Placed { unit, index, chunk, part, address: 0, first: 0 }
+        };
+        let mut placed: Vec<Placed> = program.live_chunks().into_iter().map(place).collect();
+        placed.sort_by_key(|placed| placed.part);
         let (mut count, mut positions) = (0, FxHashMap::default());
         for (position, placed) in placed.iter_mut().enumerate() {
             placed.first = count;
@@ -121,21 +94,21 @@ impl<'a> Layout<'a> {
                 }
             }
         }
-        let (first, second, split) = areas(machine, environment)?;
         Ok(Layout {
             machine,
             program,
-            moves: machine.system.hosted.relocatable && first.name == "memory",
-            areas: (first, second),
-            split,
+            options,
+            areas: options.placement.areas(machine, options.environment)?,
             placed,
             forms: vec![0; count],
             grown: vec![0; count],
             labels,
             aliases: ordered_aliases(program)?,
             values: vec![Resolved::default(); program.meaning.len()],
-            parts: Default::default(),
+            parts: vec![Part::default(); USUAL + fixed.len()],
             table_size: 0,
+            facts: LinkFacts::default(),
+            fixed,
         })
     }
 
@@ -163,20 +136,22 @@ impl<'a> Layout<'a> {
 
     /// Gives every chunk and symbol its address, with the forms as they are.
     fn place(&mut self) {
-        let (mut address, mut table, mut load) = (self.areas.0.start, 0, None);
+        let (mut address, mut table, mut load) = (self.areas.code.start, 0, None);
         let mut rest = &mut self.placed[..];
-        for (section, _) in tilecc_assembler::elf::SECTIONS {
+        for (index, part) in self.parts.iter_mut().enumerate() {
+            let is = |section: Section| index == section as usize;
             let own;
-            (own, rest) = rest.split_at_mut(rest.partition_point(|placed| placed.chunk.section == section));
-            if let Some(second) = self.areas.1.filter(|_| section == self.split) {
-                load = (section == Section::Data).then_some(address);
+            (own, rest) = rest.split_at_mut(rest.partition_point(|placed| placed.part == index));
+            if let Some((second, _)) = self.areas.variables.filter(|&(_, split)| is(split)) {
+                load = is(Section::Data).then_some(address);
                 address = second.start;
             }
+            address = index.checked_sub(USUAL).map_or(address, |index| self.fixed[index].1);
             // A host that translates code takes any write to the same page for a change to it.
-            if section == Section::Data && self.areas.1.is_none() && self.machine.assembly.elf_machine != 0 {
+            if is(Section::Data) && self.areas.variables.is_none() && self.machine.assembly.elf_machine != 0 {
                 address = address.next_multiple_of(tilecc_assembler::elf::PAGE as u64);
             }
-            if section == Section::Zeroed && self.moves {
+            if is(Section::Zeroed) && self.areas.moves {
                 table = address;
                 address += self.table_size;
             }
@@ -195,24 +170,24 @@ impl<'a> Layout<'a> {
                 address = placed.address + placed.chunk.size as u64 + grown;
             }
             // Start-up may clear the zeroed section a word at a time.
-            let word = if section == Section::Zeroed && self.moves {
+            let word = if is(Section::Zeroed) && self.areas.moves {
                 self.machine.layout.pointer.size as u64
             } else {
                 1
             };
-            let part = &mut self.parts[section as usize];
             (part.address, part.size) = (start, (address - start).next_multiple_of(word));
-            part.load_address = load.filter(|_| section == Section::Data).unwrap_or(start);
+            part.load_address = load.filter(|_| is(Section::Data)).unwrap_or(start);
         }
 
-        let drift = self.moves as i64;
+        let drift = self.areas.moves as i64;
         for index in 0..self.labels.len() {
             let (symbol, placed, at) = self.labels[index];
             self.values[symbol as usize] =
                 Resolved { value: self.address(&self.placed[placed as usize], at) as i64, drift };
         }
-        let [_, _, data, zeroed] = &self.parts;
-        let (top, end) = (self.areas.1.unwrap_or(self.areas.0).end, zeroed.address + zeroed.size);
+        let [data, zeroed] = [Section::Data, Section::Zeroed].map(|section| &self.parts[section as usize]);
+        let (top, end) =
+            (self.areas.variables.map_or(self.areas.code, |pair| pair.0).end, zeroed.address + zeroed.size);
         let marks: [u64; MARKS.len() - 4] = [
             data.address,
             data.address + data.size,
@@ -223,13 +198,20 @@ impl<'a> Layout<'a> {
             end,
             end,
             top,
+            self.areas.code.start,
+            self.areas.code.end,
         ];
         for (value, mark) in self.values[4..].iter_mut().zip(marks) {
             *value = Resolved { value: mark as i64, drift };
         }
         for index in 0..self.aliases.len() {
-            let (symbol, unit, value) = self.aliases[index];
-            self.values[symbol as usize] = self.resolve(unit, &value);
+            let (symbol, unit, definition) = self.aliases[index];
+            self.values[symbol as usize] = match definition {
+                Definition::Formula(formula) => {
+                    combine(formula.operator, formula.operands.map(|value| self.resolve(unit, &value)))
+                }
+                _ => self.resolve(unit, &definition.values()[0]),
+            };
         }
     }
 
@@ -237,35 +219,44 @@ impl<'a> Layout<'a> {
         let mut restless = vec![false; self.placed.len()];
         for pass in 0.. {
             self.place();
-            let (mut forms, mut changed) = (std::mem::take(&mut self.forms), false);
+            let (mut forms, mut grew) = (std::mem::take(&mut self.forms), 0);
             for (placed, restless) in self.placed.iter().zip(&mut restless) {
                 let at_once = std::mem::take(restless) && pass > PATIENT_PASSES || pass > 2 * PATIENT_PASSES;
                 for (fragment, index) in placed.chunk.fragments.iter().zip(placed.first..) {
                     let here = placed.address + fragment.offset as u64 + self.grown[index];
                     let resolve = |value: &Value| self.resolve(placed.unit, value);
-                    let form =
-                        fragment.open.grow(self.machine, forms[index], here, self.moves, at_once, resolve);
-                    *restless |= std::mem::replace(&mut forms[index], form) != form;
+                    let form = fragment.open.grow(
+                        self.machine,
+                        forms[index],
+                        here,
+                        self.areas.moves,
+                        at_once,
+                        resolve,
+                    );
+                    if std::mem::replace(&mut forms[index], form) != form {
+                        (*restless, grew) = (true, grew + 1);
+                    }
                 }
-                changed |= *restless;
             }
             self.forms = forms;
-            if !changed {
+            self.facts.passes.push((self.parts[0].size, grew));
+            if grew == 0 {
                 return;
             }
         }
     }
 
     fn check_room(&self) -> Result<()> {
-        let (first, second) = self.areas;
+        let (first, second) = (self.areas.code, self.areas.variables);
         let mut errors = Vec::new();
-        for (area, is_second) in [(Some(first), false), (second, true)] {
+        for (area, is_second) in [(Some(first), false), (second.map(|pair| pair.0), true)] {
             let Some(area) = area else { continue };
-            let holds = |section: usize| is_second == (second.is_some() && section >= self.split as usize);
+            let holds =
+                |section: usize| is_second == second.is_some_and(|(_, split)| section >= split as usize);
             let is_copied = |section: usize| {
                 !is_second && self.parts[section].load_address != self.parts[section].address
             };
-            let ends = self.parts.iter().enumerate().filter_map(|(section, part)| match () {
+            let ends = self.parts[..USUAL].iter().enumerate().filter_map(|(section, part)| match () {
                 _ if holds(section) => Some(part.address + part.size),
                 _ => is_copied(section).then_some(part.load_address + part.size),
             });
@@ -292,15 +283,48 @@ impl<'a> Layout<'a> {
         if errors.is_empty() { Ok(()) } else { Err(errors) }
     }
 
+    /// A fixed section may not overlap anything else, and has values only where the image is.
+    fn check_fixed(&self) -> Result<()> {
+        let usual = tilecc_assembler::elf::SECTIONS.iter().map(|section| section.1);
+        let parts: Vec<_> =
+            usual.chain(self.fixed.iter().map(|section| &*section.0)).zip(&self.parts).collect();
+        for (index, &(name, part)) in parts.iter().enumerate().skip(USUAL).filter(|own| own.1.1.size > 0) {
+            let (start, end) = (part.address, part.address + part.size);
+            let overlaps = |other: &Part| {
+                other.size > 0
+                    && [other.address, other.load_address]
+                        .iter()
+                        .any(|&at| at < end && start < at + other.size)
+            };
+            let has_values = self.placed.iter().filter(|placed| placed.part == index).any(|placed| {
+                !placed.chunk.fragments.is_empty() || placed.chunk.bytes.iter().any(|&byte| byte != 0)
+            });
+            let fault = match parts[..index].iter().find(|other| overlaps(other.1)) {
+                Some((other, _)) => format!("overlaps `{other}`"),
+                None if has_values && !self.is_in_image(part) => {
+                    format!("has values, but does not lie within {}", self.areas.code.name)
+                }
+                None => continue,
+            };
+            return Err(vec![Diagnostic::error(format!(
+                "the section `{name}` at {start:#x}..{:#x} {fault}",
+                end - 1
+            ))]);
+        }
+        Ok(())
+    }
+
+    fn is_in_image(&self, part: &Part) -> bool {
+        self.areas.code.start <= part.address && part.address + part.size <= self.areas.code.end
+    }
+
     /// Fills in the parts' bytes, and returns the relocation table.
     fn write(&mut self) -> Result<Vec<u8>> {
-        let mut all: [Vec<u8>; 3] =
-            std::array::from_fn(|section| Vec::with_capacity(self.parts[section].size as usize + 16));
+        let mut all = vec![Vec::new(); self.parts.len()];
         let (mut relocations, mut errors) = (Vec::new(), Vec::new());
-        for placed in &self.placed {
-            let section = placed.chunk.section as usize;
-            let Some(out) = all.get_mut(section) else { break };
-            out.resize((placed.address - self.parts[section].address) as usize, 0);
+        for placed in self.placed.iter().filter(|placed| placed.chunk.section != Section::Zeroed) {
+            let (out, start) = (&mut all[placed.part], self.parts[placed.part].address);
+            out.resize((placed.address - start) as usize, 0);
             let mut copied = 0;
             for (number, fragment) in placed.chunk.fragments.iter().enumerate() {
                 out.extend_from_slice(&placed.chunk.bytes[copied..fragment.offset as usize]);
@@ -316,19 +340,34 @@ impl<'a> Layout<'a> {
                     here,
                     resolve,
                     out,
-                    self.moves.then_some(&mut relocations),
+                    self.areas.moves.then_some(&mut relocations),
                 );
-                if let Some(message) = outcome.err().filter(|_| errors.len() < 20) {
-                    errors.push(placed.unit.error(placed.index, number, &message));
+                if let Err(message) = outcome {
+                    out.resize(
+                        (here + fragment.open.size(&self.machine.isa, form, here) - start) as usize,
+                        0,
+                    );
+                    if errors.len() < 20 && !self.options.lenient {
+                        errors.push(placed.unit.error(placed.index, number, &message));
+                    }
                 }
             }
             out.extend_from_slice(&placed.chunk.bytes[copied..]);
+        }
+        if !relocations.is_empty() && !self.program.relocates && !self.options.lenient {
+            errors.push(Diagnostic::error(
+                "the program holds addresses, and has no start-up code to relocate them",
+            ));
         }
         if !errors.is_empty() {
             return Err(errors);
         }
         self.parts.iter_mut().zip(all).for_each(|(part, bytes)| part.bytes = bytes);
-        Ok(if self.moves { relocation_table(self.machine, &relocations) } else { Vec::new() })
+        Ok(if self.areas.moves && self.program.relocates {
+            relocation_table(self.machine, &relocations)
+        } else {
+            Vec::new()
+        })
     }
 
     fn symbols(&self) -> Vec<Symbol> {
@@ -358,10 +397,42 @@ impl<'a> Layout<'a> {
                 false => {}
             }
         }
+        symbols.sort_by_key(|(_, symbol)| (symbol.section as u8, symbol.address));
         symbols.into_iter().map(|pair| pair.1).collect()
     }
 
-    fn finish(mut self, environment: Environment, mut table: Vec<u8>) -> Image {
+    /// Each instruction that refers to a table of addresses in its own chunk, with those addresses.
+    fn jump_tables(&self) -> stack::Tables {
+        let homes: FxHashMap<u32, u32> = self.labels.iter().map(|label| (label.0, label.1)).collect();
+        let home = |placed: &Placed, value: &Value| {
+            homes.get(&self.program.meaning[(placed.unit.base + value.plus?.0) as usize]).copied()
+        };
+        let mut targets: FxHashMap<(u32, u32), std::rc::Rc<Vec<u64>>> = FxHashMap::default();
+        for (table, own) in self.placed.iter().zip(0..) {
+            for fragment in &table.chunk.fragments {
+                if let Open::Data { value, .. } = fragment.open
+                    && let Some(code) = home(table, &value)
+                {
+                    let address = self.resolve(table.unit, &Value { addend: 0, minus: None, ..value }).value;
+                    std::rc::Rc::make_mut(targets.entry((own, code)).or_default()).push(address as u64);
+                }
+            }
+        }
+        let mut tables = Vec::new();
+        for (placed, own) in self.placed.iter().zip(0..).filter(|pair| pair.0.chunk.section == Section::Code)
+        {
+            for (fragment, fragments) in placed.chunk.fragments.iter().zip(0..) {
+                let used =
+                    fragment.open.values().iter().find_map(|value| targets.get(&(home(placed, value)?, own)));
+                let address = self.address(placed, Position { offset: fragment.offset, fragments });
+                tables.extend(used.map(|targets| (address, targets.clone())));
+            }
+        }
+        tables.sort_by_key(|table| table.0);
+        tables
+    }
+
+    fn finish(mut self, mut table: Vec<u8>) -> Image {
         let (mut files, mut lines) = (Vec::new(), Vec::new());
         let mut contributions: FxHashMap<u32, Contribution> = FxHashMap::default();
         let mut file_numbers = FxHashMap::default();
@@ -394,7 +465,10 @@ impl<'a> Layout<'a> {
         }
         let contributions =
             self.program.units.iter().filter_map(|unit| contributions.remove(&unit.base)).collect();
-        let symbols = self.symbols();
+        let (symbols, tables) = (self.symbols(), self.options.measures_stack.then(|| self.jump_tables()));
+        if !self.fixed.is_empty() {
+            lines.sort_by_key(|line| line.address);
+        }
         let entry = self
             .program
             .entry
@@ -403,11 +477,17 @@ impl<'a> Layout<'a> {
         let data = &mut self.parts[Section::Data as usize];
         data.size += table.len() as u64;
         data.bytes.extend(table);
-        let entry = entry.or(self.placed.first().map(|placed| placed.address)).unwrap_or(self.areas.0.start);
-        Image {
-            environment,
+        let entry =
+            entry.or(self.placed.first().map(|placed| placed.address)).unwrap_or(self.areas.code.start);
+        let own = self.parts.split_off(USUAL);
+        let in_image =
+            self.fixed.iter().zip(own).filter(|(_, part)| !part.bytes.is_empty() && self.is_in_image(part));
+        let fixed = in_image.map(|(section, part)| (section.0.clone(), part)).collect();
+        let mut image = Image {
+            environment: self.options.environment,
             entry,
-            parts: self.parts,
+            parts: std::array::from_fn(|index| std::mem::take(&mut self.parts[index])),
+            fixed,
             symbols,
             files,
             lines,
@@ -415,9 +495,24 @@ impl<'a> Layout<'a> {
             notes,
             dwarf: Vec::new(),
             contributions,
+            facts: LinkFacts { rom_end: self.areas.code.end, ..self.facts },
             symbol_source: None,
-        }
+        };
+        image.facts.stack = tables.map_or(Vec::new(), |tables| stack::measure(self.machine, &image, &tables));
+        image
     }
+}
+
+/// Only sums and multiples move in step with the image. Anything else gets a drift that nothing can hold.
+fn combine(operator: Binary, [left, right]: [Resolved; 2]) -> Resolved {
+    let drift = match (operator, left.drift, right.drift) {
+        (Binary::Add | Binary::Subtract, ..) => operator.apply(left.drift as u64, right.drift as u64) as i64,
+        (_, 0, 0) => 0,
+        (Binary::Multiply, drift, 0) => drift.wrapping_mul(right.value),
+        (Binary::Multiply, 0, drift) => drift.wrapping_mul(left.value),
+        _ => 0x5555_5555,
+    };
+    Resolved { value: operator.apply(left.value as u64, right.value as u64) as i64, drift }
 }
 
 /// Each byte is the distance to the next word. After a zero byte the distance is in four, and 0 ends the table.
@@ -437,22 +532,19 @@ fn relocation_table(machine: &Machine, addresses: &[u64]) -> Vec<u8> {
     table
 }
 
-fn ordered_aliases(program: &Program) -> Result<Vec<(u32, &Unit, Value)>> {
+fn ordered_aliases(program: &Program) -> Result<Vec<(u32, &Unit, Definition)>> {
     let alias = |number: u32| match program.symbol(number).definition {
-        Definition::Alias(value) if number as usize >= MARKS.len() => {
-            Some((number, program.owner(number), value))
+        derived if !derived.values().is_empty() && number as usize >= MARKS.len() => {
+            Some((number, program.owner(number), derived))
         }
         _ => None,
     };
     // Maps each alias that has been met to whether it is done.
     let (mut ordered, mut met) = (Vec::new(), FxHashMap::default());
     let mut stack: Vec<_> = (0..program.meaning.len() as u32).filter_map(alias).collect();
-    while let Some(&(number, unit, value)) = stack.last() {
-        let used = value
-            .plus
-            .into_iter()
-            .chain(value.minus)
-            .map(|symbol| program.meaning[(unit.base + symbol.0) as usize]);
+    while let Some(&(number, unit, definition)) = stack.last() {
+        let used = definition.values().iter().flat_map(Value::symbols);
+        let used = used.map(|symbol| program.meaning[(unit.base + symbol.0) as usize]);
         match used.filter_map(alias).find(|other| met.get(&other.0) != Some(&true)) {
             Some(other) if met.contains_key(&other.0) => {
                 let (name, object) = (&program.symbol(number).name, &unit.object.name);

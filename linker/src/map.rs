@@ -35,6 +35,14 @@ impl Image {
                 ..row(name, part.address, part.size)
             }
         });
+        let fixed: Vec<_> =
+            self.fixed.iter().map(|(name, part)| row(name, part.address, part.size)).collect();
+        let stack: Vec<_> = (self.facts.stack.iter())
+            .map(|(symbol, bytes)| {
+                let figure = bytes.as_ref().map_or("unbounded".into(), u64::to_string);
+                (format!("{figure:>9}"), &self.symbols[*symbol].name, bytes.as_ref().err())
+            })
+            .collect();
         let objects: Vec<_> = self
             .contributions
             .iter()
@@ -44,6 +52,8 @@ impl Image {
         context.insert("machine", machine.name);
         context.insert("entry", &address(self.entry));
         context.insert("sections", &sections);
+        context.insert("fixed", &fixed);
+        context.insert("stack", &stack);
         context.insert("objects", &objects);
         tera::Tera::one_off(include_str!("map.tera"), &context, false).expect("the template is sound")
     }

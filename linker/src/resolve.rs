@@ -3,6 +3,7 @@
 //! All objects' symbols are numbered in one series, and `Program::meaning` leads from each to the one
 //! that defines it. A strong definition beats a common one, the largest common one a weak one.
 
+use crate::memory::fixed_section;
 use crate::{Input, Library, Options, Result};
 use rustc_hash::FxHashMap;
 use tilecc_assembler::Object;
@@ -15,7 +16,7 @@ const MOST_ERRORS: usize = 20;
 
 /// The symbols that the linker defines, after the machine's prefix. The first four are labels of the two
 /// chunks of the linker's own object, and `layout` gives the others their values.
-pub const MARKS: [&str; 13] = [
+pub const MARKS: [&str; 15] = [
     "__init_array_start",
     "__init_array_end",
     "__fini_array_start",
@@ -29,6 +30,8 @@ pub const MARKS: [&str; 13] = [
     "__bss_end",
     "__heap_start",
     "__stack_top",
+    "__rom_start",
+    "__rom_end",
 ];
 
 pub struct Unit {
@@ -50,6 +53,8 @@ pub struct Program {
     owners: Vec<u32>,
     /// A symbol, or else the start of the code.
     pub entry: Option<u32>,
+    /// Whether start-up code reads the relocation table.
+    pub relocates: bool,
 }
 
 #[derive(Default)]
@@ -62,9 +67,26 @@ struct Resolver {
     /// References with no definition yet.
     waiting: Vec<u32>,
     errors: Vec<Diagnostic>,
+    /// The sections that have addresses of their own. They are kept, as hardware or other programs use them.
+    fixed: Vec<(String, u64)>,
 }
 
 impl Program {
+    /// Each live chunk, as its unit and its index there, in the order of the layout.
+    pub fn live_chunks(&self) -> Vec<(&Unit, usize, &Chunk)> {
+        let mut chunks = Vec::new();
+        for unit in &self.units {
+            let live = unit.object.chunks.iter().enumerate().filter(|(index, _)| unit.live[*index]);
+            chunks.extend(live.map(|(index, chunk)| (unit, index, chunk)));
+        }
+        // Chunks of a section with a name of its own stay together.
+        chunks.sort_by_key(|&(unit, _, chunk): &(&Unit, usize, &Chunk)| {
+            let group = chunk.section_name.as_deref().filter(|name| !name.starts_with('.'));
+            (chunk.section as u8, unit.rank == 2, group, unit.rank)
+        });
+        chunks
+    }
+
     pub fn owner(&self, symbol: u32) -> &Unit {
         &self.units[self.owners[symbol as usize] as usize]
     }
@@ -102,8 +124,12 @@ pub fn resolve(
     inputs: Vec<Input>,
     options: &Options,
     library: &mut Library,
+    allows_undefined: bool,
 ) -> Result<Program> {
-    let mut resolver = Resolver::default();
+    let mut resolver = Resolver {
+        fixed: options.placement.fixed_sections(machine, options.environment),
+        ..Resolver::default()
+    };
     resolver.add(own_object(machine), 1, true, false);
     let (mut members, mut index) = (Vec::new(), FxHashMap::default());
     let last = inputs.len().saturating_sub(1);
@@ -169,6 +195,9 @@ pub fn resolve(
             resolver.work.push(symbol);
         }
     }
+    if allows_undefined {
+        resolver.waiting.clear();
+    }
     resolver.finish(machine)
 }
 
@@ -197,8 +226,8 @@ impl Resolver {
         self.reached.resize(base as usize + count, false);
         self.program.owners.resize(base as usize + count, owner as u32);
         self.work.extend(object.constructors.iter().chain(&object.destructors).map(|entry| base + entry.0.0));
-        let kept: Vec<_> =
-            (0..object.chunks.len()).filter(|&chunk| keep_all || object.chunks[chunk].retain).collect();
+        let is_kept = |chunk: &Chunk| keep_all || chunk.retain || fixed_section(&self.fixed, chunk).is_some();
+        let kept: Vec<_> = (0..object.chunks.len()).filter(|&chunk| is_kept(&object.chunks[chunk])).collect();
         self.program.units.push(Unit { live: vec![false; object.chunks.len()], object, base, rank, yields });
         kept.into_iter().for_each(|chunk| self.keep(owner, chunk));
 
@@ -268,9 +297,11 @@ impl Resolver {
                 Definition::Label { chunk, .. } => {
                     self.keep(self.program.owners[number as usize] as usize, chunk as usize)
                 }
-                Definition::Alias(value) => {
+                derived => {
                     let base = self.program.owner(number).base;
-                    self.work.extend(value.plus.into_iter().chain(value.minus).map(|symbol| base + symbol.0));
+                    self.work.extend(
+                        derived.values().iter().flat_map(Value::symbols).map(|symbol| base + symbol.0),
+                    );
                 }
             }
         }
@@ -301,6 +332,8 @@ impl Resolver {
             return Err(self.errors);
         }
         self.program.meaning = (0..self.reached.len() as u32).map(|symbol| self.definer(symbol)).collect();
+        self.program.relocates =
+            MARKS.iter().zip(&self.reached).any(|mark| mark == (&"__relocations", &true));
         self.fill_tables(machine.layout.pointer.size);
         Ok(self.program)
     }

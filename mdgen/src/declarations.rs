@@ -66,6 +66,7 @@ pub struct Declarations<'a> {
     handlers: [Option<Function<'a>>; 3],
     hosted: Option<Hosted>,
     regions: Vec<Region>,
+    sections: Vec<(&'static str, u64)>,
     style: Option<Style>,
     comment: Option<&'static str>,
     prefix: &'static str,
@@ -246,6 +247,10 @@ impl<'a> Declarations<'a> {
                 }
                 self.hosted = Some(hosted);
             }
+            Rule::section => {
+                let address = parts.take_one().number_in(0..=LARGEST_MEMORY as i64 - 1)?;
+                self.sections.push((leak_str(first.text()), address as u64));
+            }
             Rule::rom => self.add_region(first, RegionKind::Rom)?,
             Rule::ram => self.add_region(first, RegionKind::Ram)?,
             _ => {
@@ -397,6 +402,7 @@ impl<'a> Declarations<'a> {
             traps: leak(self.traps.iter().copied()),
             hosted: self.hosted.expect("`missing` has checked"),
             regions: leak(self.regions.iter().copied()),
+            sections: leak(self.sections.iter().copied()),
             on_start: handler(0)?,
             on_trap: handler(1)?,
             on_step: handler(2)?,

@@ -53,7 +53,7 @@ pub fn build(
             [kind @ ("machine" | "instructions" | "abi" | "rules"), ..] => {
                 lines.extend(expander.expand(file, block)?.into_iter().map(|line| (kind, line)));
             }
-            ["asm" | "c", _, ..] => members.push(member(file, block)?),
+            ["asm" | "c" | "h", _, ..] => members.push(member(file, block)?),
             _ => {}
         }
     }
@@ -120,7 +120,7 @@ fn clean(bytes: &[u8]) -> &'static str {
     leak_str(&String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n"))
 }
 
-/// A block that opens with `asm NAME` or `c NAME`, and perhaps an environment.
+/// A block that opens with `asm NAME`, `c NAME` or `h NAME`, and perhaps an environment.
 fn member(file: &'static str, block: &Block) -> Result<Member> {
     let environment = match block.info[2..] {
         [] => Some(None),
@@ -131,7 +131,8 @@ fn member(file: &'static str, block: &Block) -> Result<Member> {
         let place = Place::line(file, block.fence, format!("```{}", block.info.join(" ")).as_bytes());
         Diagnostic::error("expected `hosted`, `bare` or nothing after the member's name").at(place)
     })?;
-    let name = leak_str(&format!("{}.{}", block.info[1], if block.info[0] == "c" { "c" } else { "s" }));
+    let name =
+        leak_str(&format!("{}.{}", block.info[1], if block.info[0] == "asm" { "s" } else { block.info[0] }));
     Ok(Member {
         name,
         environment,

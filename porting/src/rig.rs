@@ -68,8 +68,7 @@ impl Rig {
             Input::Object(tilecc_assembler::assemble(machine, "a rule", &stub(machine))?),
             Input::Archive(library),
         ]);
-        let options =
-            tilecc_linker::Options { environment: Environment::Hosted, entry: None, keep_unused: false };
+        let options = tilecc_linker::Options::new(Environment::Hosted);
         let image = tilecc_linker::link(machine, first, &options, &mut |_| Ok(Vec::new()))?;
         let emulator = load(&image)?;
         let address = |name: &str| {

@@ -2,14 +2,18 @@
 
 mod archive;
 pub mod assemble;
+pub mod board;
+mod bprint;
 mod conform;
 pub mod disassemble;
+pub mod embed;
 mod inspect;
 pub mod m4;
 pub mod md;
 mod minipython;
 mod optimize;
 pub mod run;
+mod strip;
 
 use crate::driver::{self, Role};
 use clap::{Parser, Subcommand};
@@ -17,7 +21,7 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 #[derive(Parser)]
-#[command(name = "tilecc", version, about)]
+#[command(name = "tilecc", bin_name = "tilecc", version, about, propagate_version = true)]
 struct CommandLine {
     #[command(subcommand)]
     command: Command,
@@ -46,14 +50,23 @@ enum Command {
     /// Make, change or read an archive
     Ar(archive::Arguments),
     /// Write the index of each archive again
-    Ranlib {
-        #[arg(required = true)]
-        archives: Vec<std::path::PathBuf>,
-    },
+    Ranlib(archive::Indexing),
     /// List the symbols of executables, objects and archives
     Nm(inspect::Listing),
     /// Print the bytes of code, data and zeroed data
-    Size(inspect::Files),
+    Size(inspect::Sizes),
+    /// Remove symbols and source lines
+    Strip(strip::Arguments),
+    /// Print the target, kind, entry point and sections of executables and objects
+    Header(inspect::Files),
+    /// List which objects depend on which, for tsort
+    Lorder(inspect::Files),
+    /// Print sources with the counts from a program that was compiled with -b
+    Bprint(bprint::Arguments),
+    /// Write C that puts files into a program's in-memory file system
+    Fsgen(embed::Arguments),
+    /// Make links to tilecc in a folder, under the names of the tools that it replaces
+    Links { folder: std::path::PathBuf },
     /// Expand m4 macros
     M4(m4::Arguments),
     /// Start, check or test a machine description
@@ -63,7 +76,7 @@ enum Command {
 
 /// A command line that the driver reads itself.
 #[derive(clap::Args)]
-#[command(disable_help_flag = true)]
+#[command(disable_help_flag = true, disable_version_flag = true)]
 struct Words {
     #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
     words: Vec<OsString>,
@@ -81,9 +94,15 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::As(arguments) => assemble::main(&arguments),
         Command::Dis(arguments) => disassemble::main(&arguments),
         Command::Ar(arguments) => archive::main(&arguments),
-        Command::Ranlib { archives } => archive::ranlib(&archives),
+        Command::Ranlib(indexing) => archive::ranlib(&indexing),
         Command::Nm(listing) => inspect::nm(&listing),
         Command::Size(files) => inspect::size(&files),
+        Command::Strip(arguments) => strip::main(&arguments),
+        Command::Header(files) => inspect::header(&files),
+        Command::Lorder(files) => inspect::lorder(&files),
+        Command::Bprint(arguments) => bprint::main(&arguments),
+        Command::Fsgen(arguments) => embed::main(&arguments),
+        Command::Links { folder } => crate::classic::make_links(&folder),
         Command::M4(arguments) => m4::main(&arguments),
         Command::Md(command) => md::main(&command),
     })

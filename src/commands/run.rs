@@ -16,10 +16,10 @@ use tilecc_machine::system::RegionKind;
 use tilecc_machine::{Environment, Machine};
 use tilecc_syntax::Section;
 
-const FAULT_STATUS: u8 = 139;
+pub const FAULT_STATUS: u8 = 139;
 const STEP_LIMIT_STATUS: u8 = 124;
 /// Compiled code turns the guest's calls into the host's, and is slower once they no longer fit.
-const HOST_STACK: usize = 64 << 20;
+pub const HOST_STACK: usize = 64 << 20;
 const PROFILE_ROWS: usize = 25;
 
 #[derive(clap::Args)]
@@ -29,7 +29,7 @@ pub struct Arguments {
     #[command(flatten)]
     pub options: RunOptions,
     /// The program, and then its arguments
-    #[arg(required = true, trailing_var_arg = true, value_name = "FILE")]
+    #[arg(help_heading = "Arguments", required = true, trailing_var_arg = true, value_name = "FILE")]
     pub command: Vec<OsString>,
 }
 
@@ -59,9 +59,11 @@ pub struct RunOptions {
     /// The folder for each frame's text, bytes, image and sound
     #[arg(long, value_name = "DIR")]
     pub output_frames: Option<PathBuf>,
+    #[command(flatten)]
+    pub board: super::board::BoardOptions,
 }
 
-fn byte_count(text: &str) -> Result<u64, &'static str> {
+pub fn byte_count(text: &str) -> Result<u64, &'static str> {
     let digits = text.trim_end_matches(['k', 'K', 'm', 'M', 'g', 'G']);
     let power = ["", "K", "M", "G"].iter().position(|unit| unit.eq_ignore_ascii_case(&text[digits.len()..]));
     let count = tilecc_syntax::template::number(digits)
@@ -72,6 +74,9 @@ fn byte_count(text: &str) -> Result<u64, &'static str> {
 
 pub fn main(arguments: &Arguments) -> Outcome {
     let path = Path::new(&arguments.command[0]);
+    if let Some(status) = crate::classic::run_as_ivm_executable(arguments)? {
+        return Ok(status);
+    }
     let (machine, image) = match crate::driver::compile_to_run(&arguments.target, path)? {
         Some(compiled) => compiled,
         None => read_image(&arguments.target, path, &files::read(path)?)?,
@@ -133,17 +138,12 @@ pub fn start<'w>(
         .filter(|entry| room.checked_sub(entry.len()).map(|left| room = left).is_some())
         .flatten()
         .collect();
-    let segments = image.parts.iter().enumerate().filter(|(_, part)| !part.bytes.is_empty());
     let zeroed = image.part(Section::Zeroed);
     let program = Program {
         environment: image.environment,
         entry: image.entry,
-        segments: segments
-            .map(|(index, part)| Segment {
-                address: part.load_address,
-                bytes: &part.bytes,
-                is_code: index == 0,
-            })
+        segments: (image.loaded_parts())
+            .map(|(part, is_code)| Segment { address: part.load_address, bytes: &part.bytes, is_code })
             .collect(),
         end: zeroed.address + zeroed.size,
         // A raw image may keep a stack anywhere in itself.
@@ -157,7 +157,8 @@ pub fn start<'w>(
     {
         return Err(Failure::input(format!("{} is not a folder", folder.display())));
     }
-    let world = world.with_frames(options.input_frames.clone(), options.output_frames.clone());
+    let mut world = world.with_frames(options.input_frames.clone(), options.output_frames.clone());
+    world.board = options.board.board()?;
     Emulator::load(machine, &program, world).map_err(|error| Failure::input(error.to_string()))
 }
 
@@ -183,6 +184,8 @@ fn execute_here(
 ) -> Outcome {
     let mut emulator = start(machine, image, options, command, World::standard())?;
     emulator.host_stack = HOST_STACK;
+    let has_console = image.environment == Environment::Bare && !options.board.line_input;
+    let _console = has_console.then(super::board::RawConsole::start);
     let (limit, base) = (options.max_steps.unwrap_or(u64::MAX), emulator.image_base());
     let mut cycles = FxHashMap::default();
     let stop = match options.trace || options.profile {

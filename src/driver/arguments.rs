@@ -3,6 +3,9 @@
 //!
 //! The stages `cpp`, `rcc` and `ld` take the driver's options too, so one reader serves all.
 
+mod lcc;
+mod linker;
+
 use super::settings::{Goal, Input, Language, Settings};
 use crate::failure::Failure;
 use crate::target::TargetOptions;
@@ -20,9 +23,10 @@ type Outcome<T> = Result<T, Failure>;
 const RESPONSE_FILES: usize = 1000;
 
 /// Options that ask for what is always so, or that have no meaning for these machines.
-const IGNORED: &str = "-pipe -static -static-libgcc -pthread -pie -no-pie -rdynamic -export-dynamic -pedantic -pedantic-errors -A -mdce -mcrt0";
-const IGNORED_BY_LINKER: &str = "--gc-sections -( -) --start-group --end-group --as-needed --no-as-needed -Bstatic -static \
-    --no-undefined --warn-common --fatal-warnings -E --export-dynamic -O1 -mdce -mcrt0";
+const IGNORED: &str = "-pipe -static -static-libgcc -pthread -pie -no-pie -rdynamic -export-dynamic -pedantic \
+    -pedantic-errors -no-canonical-prefixes -pass-exit-codes -Qn -Qy -Qunused-arguments";
+/// The same, with a value.
+const IGNORED_WITH_VALUE: [&str; 6] = ["--param", "--sysroot", "-isysroot", "-dumpbase", "-dumpdir", "-B"];
 
 /// The `-f` options that would change what a program does, and so cannot be passed over.
 const UNSUPPORTED_FEATURES: &str = "instrument-functions openmp pack-struct profile-arcs sanitize short-wchar \
@@ -38,6 +42,8 @@ struct Reader<'a> {
     gnu89_inline: Option<bool>,
     /// What `-Wl` and `-Xlinker` have passed. An option's value may come in a later one.
     linker_words: Vec<OsString>,
+    /// How often `-A` was given.
+    strictness: u8,
 }
 
 /// With `as_linker`, options that gcc would pass through `-Wl,` stand for themselves.
@@ -50,11 +56,18 @@ pub fn read(settings: &mut Settings, arguments: Vec<OsString>, as_linker: bool) 
         language: None,
         gnu89_inline: None,
         linker_words: Vec::new(),
+        strictness: 0,
     };
     reader.read_all(as_linker)?;
     reader.rest = std::mem::take(&mut reader.linker_words).into();
     reader.read_all(true)?;
     let Reader { settings, gnu89_inline, .. } = reader;
+    // gcc's `-P` is for the preprocessor's output, and lcc's is for a compilation.
+    if !settings.line_markers && settings.goal != Goal::Preprocessed {
+        settings.prints_declarations = true;
+        settings.words.cpp.retain(|word| word != "-P");
+        settings.words.rcc.push("-P".into());
+    }
     settings.c.gnu89_inline = gnu89_inline.unwrap_or(settings.c.standard.year < 1999);
     settings.c.trigraphs |= !settings.c.standard.gnu && settings.c.standard.year < 2023;
     settings.c.optimize = settings.optimizer.level != Level::Zero;
@@ -108,8 +121,10 @@ impl Reader<'_> {
                 &mut self.settings.words.cpp
             } else if self.link_option(option)? {
                 &mut self.settings.words.linker
-            } else if self.compiler_option(option)? {
+            } else if self.compiler_option(option)? || self.lcc_option(option)? {
                 &mut self.settings.words.rcc
+            } else if self.linker_option(option)? {
+                &mut self.settings.words.linker
             } else {
                 return Err(Failure::Usage(format!("unknown option `{option}`")));
             };
@@ -120,7 +135,7 @@ impl Reader<'_> {
 
     /// The value of the option `name`, if `option` is that one: the rest of the word, or the next word.
     fn value(&mut self, option: &str, name: &str) -> Outcome<Option<OsString>> {
-        let is_long = name.starts_with("--") || name == "-Map";
+        let is_long = ["--", "-Map", "-T"].iter().any(|start| name.starts_with(start));
         Ok(match option.strip_prefix(name) {
             None => None,
             Some("") => {
@@ -156,17 +171,19 @@ impl Reader<'_> {
             "-nostdlib" => {
                 (settings.linking.no_start_files, settings.linking.no_default_libraries) = (true, true)
             }
-            "-nostartfiles" | "-mno-crt0" => settings.linking.no_start_files = true,
+            "-nostartfiles" => settings.linking.no_start_files = true,
             "-nodefaultlibs" => settings.linking.no_default_libraries = true,
-            "-h" | "--help" | "--version" | "-dumpversion" | "-dumpmachine" => {
+            "-h" | "--help" | "-help" | "-?" | "-usage" => settings.query = Some("--help".into()),
+            "--version" | "-dumpversion" | "-dumpfullversion" | "-dumpmachine" => {
                 settings.query = Some(option.into())
             }
+            _ if option.trim_start_matches('-').starts_with("print-") => settings.query = Some(option.into()),
             "-shared" => {
                 return Err(Failure::Usage(
                     "there are no shared libraries; make an archive with `tilecc ar`".into(),
                 ));
             }
-            _ if IGNORED.split(' ').any(|ignored| ignored == option) => {}
+            _ if IGNORED.split_whitespace().any(|ignored| ignored == option) => {}
             _ => return self.driver_option_with_value(option),
         }
         Ok(true)
@@ -188,10 +205,20 @@ impl Reader<'_> {
                 _ => return Err(Failure::Usage(format!("the language `{name}` is not compiled"))),
             };
         } else if let Some(word) = self.value(option, "-Xlinker")? {
-            self.linker_words.push(word);
+            self.pass_to_linker(word);
+        } else if let Some(word) = self.value(option, "-Xassembler")? {
+            self.assembler_option(word)?;
+        } else if let Some(word) = self.value(option, "-Xpreprocessor")? {
+            self.rest.push_front(word);
+        } else if let Some(path) = self.path(option, "--embed")? {
+            self.settings.embedded.push(path);
+        } else if let Some(folder) = option.strip_prefix("-tempdir=") {
+            self.settings.temporary_folder = Some(folder.into());
+        } else if let Some(name) = IGNORED_WITH_VALUE.iter().find(|&name| option.starts_with(name)) {
+            self.value(option, name)?;
         } else if let Some((stage, words)) = passed_on(option) {
             match stage {
-                "l" => self.linker_words.extend(words),
+                "l" => words.into_iter().for_each(|word| self.pass_to_linker(word)),
                 "a" => words.into_iter().try_for_each(|word| self.assembler_option(word))?,
                 _ => words.into_iter().rev().for_each(|word| self.rest.push_front(word)),
             }
@@ -203,19 +230,23 @@ impl Reader<'_> {
 
     fn assembler_option(&mut self, word: OsString) -> Outcome<()> {
         let option = word.to_string_lossy();
-        match option.strip_prefix("--macros=") {
-            Some(path) => self.settings.assembly_macros = Some(path.into()),
-            None if option == "--noexecstack" => {}
-            None => return Err(Failure::Usage(format!("the assembler has no option `{option}`"))),
+        let assembler = &mut self.settings.assembler;
+        match option.split_once('=').unwrap_or((&option, "")) {
+            ("--macros", path) => assembler.macros = Some(path.into()),
+            ("-l" | "--listing", "") => self.settings.lists_each_source = true,
+            ("-l" | "--listing", path) => assembler.listing = Some(path.into()),
+            ("-v" | "--verbose", "") => assembler.verbose = true,
+            ("--noexecstack" | "--fatal-warnings", "") => {}
+            _ => return Err(Failure::Usage(format!("the assembler has no option `{option}`"))),
         }
         Ok(())
     }
 
     /// What every stage needs.
     fn common_option(&mut self, option: &str) -> Outcome<bool> {
-        if let Some(name) =
-            self.text(option, "--target")?.or(option.strip_prefix("-target=").map(String::from))
-        {
+        // lcc names an operating system after the machine.
+        let own = option.strip_prefix("-target=").and_then(|pair| pair.split('/').next());
+        if let Some(name) = self.text(option, "--target")?.or(own.map(String::from)) {
             self.settings.target = TargetOptions { target: Some(name), md: None };
         } else if let Some(path) = self.path(option, "--md")? {
             self.settings.target.md = Some(path);
@@ -336,26 +367,6 @@ impl Reader<'_> {
         }
     }
 
-    /// The driver's options that matter when it links, which is also where it optimizes.
-    fn link_option(&mut self, option: &str) -> Outcome<bool> {
-        if let Some(folder) = self.path(option, "-L")? {
-            self.settings.linking.folders.push(folder);
-        } else if let Some(name) = self.text(option, "-e")?.or(self.text(option, "--entry")?) {
-            self.settings.linking.entry = Some(name);
-        } else if let Some(name) =
-            if option.starts_with("-unsigned_char") { None } else { self.text(option, "-u")? }
-        {
-            self.settings.linking.undefined.push(name);
-        } else if option == "-s" {
-            (self.settings.linking.strip, self.taken) = (true, vec!["--strip-all".into()]);
-        } else if self.inspection_option(option)? {
-            self.settings.words.rcc.extend(self.taken.clone());
-        } else {
-            return Ok(false);
-        }
-        Ok(true)
-    }
-
     fn inspection_option(&mut self, option: &str) -> Outcome<bool> {
         if let Some(stages) = self.text(option, "--dump")? {
             for stage in stages.split(',') {
@@ -391,30 +402,6 @@ impl Reader<'_> {
         }
         Ok(true)
     }
-
-    /// What only the linker knows.
-    fn linker_option(&mut self, option: &str) -> Outcome<bool> {
-        let linking = &mut self.settings.linking;
-        match option {
-            "-m" => linking.map = Some(None),
-            "--sizes" => linking.print_sizes = true,
-            "-s" | "-S" | "--strip-all" | "--strip-debug" => linking.strip = true,
-            "-mbin" => linking.raw_copy = true,
-            "--no-gc-sections" | "-mno-dce" => linking.keep_unused = true,
-            _ if IGNORED_BY_LINKER.split_whitespace().any(|ignored| ignored == option) => {}
-            _ => {
-                if let Some(path) = self.path(option, "-Map")? {
-                    self.settings.linking.map = Some(Some(path));
-                } else if let Some(format) = self.text(option, "--oformat")? {
-                    self.settings.linking.format = Some(format);
-                } else {
-                    // These only concern dynamic linking.
-                    return Ok(self.value(option, "-z")?.or(self.value(option, "-rpath")?).is_some());
-                }
-            }
-        }
-        Ok(true)
-    }
 }
 
 /// For lcc's `-Wl-x` and gcc's `-Wl,x,y`: the stage's letter, and the words that go to it.
@@ -424,6 +411,7 @@ fn passed_on(option: &str) -> Option<(&str, Vec<OsString>)> {
     let words = match (stage, rest.strip_prefix(',')) {
         // lcc's linker lists sizes with the option that gcc's strips with.
         ("l", None) if rest == "-s" => vec!["--sizes"],
+        ("f", None) if rest == "-C" => vec!["--count-calls"],
         (_, None) if rest.starts_with('-') => vec![rest],
         // The preprocessor's own `-MD` takes the file's name.
         ("p", Some(list)) if list.starts_with("-MD,") || list.starts_with("-MMD,") => {

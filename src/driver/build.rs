@@ -1,14 +1,18 @@
 //! Takes each input as far as the command asks, all inputs at once.
 
 use super::compile::{Compiler, Log, Result};
-use super::library::START_FILES;
+use super::library::{ENTRY_CALL, FIRST_FILE, LAST_FILE, NO_START, stem};
 use super::link::Piece;
 use super::settings::{Goal, Input, Language, Settings};
 use super::{read, rule, write};
+use crate::classic::text::{self, Kind};
+use crate::commands::assemble;
+use crate::files;
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
 use tilecc_c::Preprocessed;
 use tilecc_diagnostics::Diagnostic;
+use tilecc_machine::Machine;
 
 /// What became of one input.
 pub enum Product {
@@ -25,13 +29,45 @@ pub fn derived(source: &Path, extension: &str) -> PathBuf {
 
 impl Settings {
     /// Surrounds the inputs with the start-up files and the library, as `ld` needs them named.
-    pub fn add_default_libraries(&mut self) {
-        self.inputs.extend((!self.linking.no_default_libraries).then(|| Input::Library("c".into())));
-        if !self.linking.no_start_files {
-            let [first, last] = START_FILES.map(|name| Input::Library(format!(":{name}.o")));
-            self.inputs.insert(0, first);
-            self.inputs.push(last);
+    pub fn add_default_libraries(&mut self, machine: &Machine) {
+        if self.links_partly() {
+            return;
         }
+        let kind = self.inputs.iter().find_map(|input| match input {
+            Input::Source(path, Language::Assembly) => {
+                Kind::of(&files::opening(path)).filter(|&kind| kind != Kind::Part)
+            }
+            _ => None,
+        });
+        let linking = &mut self.linking;
+        if kind.is_some() {
+            (linking.no_start_files, linking.no_default_libraries) = (true, true);
+        } else if linking.forces_start_up && !linking.no_default_libraries {
+            linking.no_start_files = false;
+        } else if linking.forces_start_up && linking.entry.is_none() {
+            // Start-up needs the library, so only its call of `main` is left.
+            linking.entry = Some("main".into());
+            self.words.linker.push("-emain".into());
+        }
+        let has = |name: &str| machine.members_for(self.environment).any(|member| stem(member.name) == name);
+        let has_prologue = linking.no_start_files && has(NO_START) && kind != Some(Kind::Image);
+        let has_call = linking.no_start_files && has(ENTRY_CALL) && linking.entry.is_some();
+        let first = [
+            (FIRST_FILE, has_prologue || !linking.no_start_files),
+            (NO_START, has_prologue),
+            (ENTRY_CALL, has_call),
+        ];
+        let member = |name| Input::Library(format!(":{name}.o"));
+        self.inputs.splice(..0, first.into_iter().filter(|own| own.1).map(|own| member(own.0)));
+        self.inputs.extend((!linking.no_default_libraries).then(|| Input::Library("c".into())));
+        self.inputs.extend((!linking.no_start_files).then(|| member(LAST_FILE)));
+    }
+
+    /// What the assembler is to do for one source.
+    pub fn assembler_for(&self, source: &Path) -> assemble::Options {
+        let listing =
+            self.assembler.listing.clone().or(self.lists_each_source.then(|| derived(source, "lst")));
+        assemble::Options { listing, ..self.assembler.clone() }
     }
 
     /// Where the assembly or the object of a source goes.
@@ -69,6 +105,11 @@ impl Compiler<'_> {
 
     fn build(&self, input: &Input, log: &mut Log) -> Result<Product> {
         match (input, self.settings.goal) {
+            (Input::Source(path, Language::Assembly), Goal::Program)
+                if text::is_gcc(&files::opening(path)) =>
+            {
+                self.read_binary(path).map(Product::Piece)
+            }
             (Input::Source(path, language), _) => self.build_source(path, *language, log),
             (Input::Binary(path), Goal::Program) => self.read_binary(path).map(Product::Piece),
             (Input::Library(name), Goal::Program) => Ok(Product::Piece(Piece::Library(name.clone()))),
@@ -79,6 +120,7 @@ impl Compiler<'_> {
                 )));
                 Ok(Product::Nothing)
             }
+            (&Input::WholeArchives(are_whole), _) => Ok(Product::Piece(Piece::WholeArchives(are_whole))),
             (Input::Library(_), _) => Ok(Product::Nothing),
         }
     }
@@ -113,20 +155,27 @@ impl Compiler<'_> {
                 }
             }
         }
+        let (assembler, name) = (settings.assembler_for(path), shown.to_string_lossy());
+        if assembler.wants_report() && settings.goal >= Goal::Object {
+            let compiled =
+                module.clone().map(|module| self.unit(module, false, &mut Log::default())).transpose()?;
+            let text = compiled.map(|unit| tilecc_syntax::print(self.machine, &unit));
+            let macros = assembler.macros.clone().filter(|_| text.is_none());
+            assemble::Options { macros, ..assembler.clone() }.report(
+                self.machine,
+                &name,
+                text.as_ref().unwrap_or(&bytes),
+            )?;
+        }
         let unit = match (module, settings.goal) {
             (_, Goal::Preprocessed | Goal::Checked) | (None, Goal::Assembly) => return Ok(Product::Nothing),
-            (None, _) => {
-                let macros =
-                    crate::commands::assemble::macros(self.machine, settings.assembly_macros.as_deref())
-                        .map_err(|error| vec![error])?;
-                tilecc_syntax::parse_with(self.machine, macros, &shown.to_string_lossy(), 1, &bytes)?
-            }
+            (None, _) => assembler.parse(self.machine, &name, &bytes)?,
             (Some(module), Goal::Program) if settings.keeps_ir() => {
                 return Ok(Product::Piece(Piece::Module((module, self.manner()))));
             }
             (Some(module), Goal::Assembly) => {
                 let unit = self.unit(module, settings.append_ir, log)?;
-                return write(&settings.output_for(path), &tilecc_syntax::print(self.machine, &unit))
+                return write(&settings.output_for(path), &text::print(self.machine, &unit))
                     .map(|()| Product::Nothing);
             }
             (Some(module), _) => {
@@ -137,19 +186,11 @@ impl Compiler<'_> {
                 unit
             }
         };
-        let object = log.timed("assemble", |_| self.assemble(&shown.to_string_lossy(), &unit))?;
+        let object = log.timed("assemble", |_| self.assemble(&name, &unit))?;
         if settings.goal == Goal::Object || settings.save_temps {
             write(&settings.output_for(path), &object.write(self.machine))?;
         }
-        Ok(Product::Piece(
-            match (settings.whole_program && settings.goal == Goal::Program)
-                .then(|| self.carried_ir(&object))
-                .flatten()
-            {
-                Some(carried) => Piece::Module(carried),
-                None => Piece::Object(object),
-            },
-        ))
+        Ok(if settings.goal == Goal::Program { Product::Piece(self.piece(object)) } else { Product::Nothing })
     }
 
     /// Writes the rule for `make` if it has a file of its own, and returns what takes the output's place.

@@ -12,7 +12,7 @@ use tilecc_assembler::Object;
 use tilecc_c::{Files, Preprocessed};
 use tilecc_diagnostics::Diagnostic;
 use tilecc_ir::Module;
-use tilecc_machine::{DataLayout, Machine};
+use tilecc_machine::{DataLayout, Machine, Member};
 use tilecc_opt::Level;
 use tilecc_syntax::{Item, Unit};
 use tilecc_targets::runtime;
@@ -53,6 +53,7 @@ pub struct Compiler<'a> {
 pub struct Source<'a> {
     path: &'a Path,
     layout: DataLayout,
+    files: WithPortHeaders,
     options: tilecc_c::Options,
 }
 
@@ -73,9 +74,23 @@ impl Files for DiskAndRuntime {
     }
 }
 
+/// The same, after the headers in a machine's description.
+struct WithPortHeaders(&'static [Member]);
+
+impl Files for WithPortHeaders {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        DiskAndRuntime.read(path)
+    }
+
+    fn built_in(&self, name: &str) -> Option<&[u8]> {
+        let own = self.0.iter().find(|member| member.name == name && name.ends_with(".h"));
+        own.map(|member| member.source.as_bytes()).or_else(|| DiskAndRuntime.built_in(name))
+    }
+}
+
 impl Source<'_> {
     pub fn preprocess(&self, bytes: Vec<u8>) -> Preprocessed<'_> {
-        tilecc_c::preprocess(self.path, bytes, &self.layout, &self.options, &DiskAndRuntime)
+        tilecc_c::preprocess(self.path, bytes, &self.layout, &self.options, &self.files)
     }
 }
 
@@ -103,6 +118,7 @@ impl Compiler<'_> {
         Source {
             path,
             layout,
+            files: WithPortHeaders(self.machine.members),
             options: tilecc_c::Options { language, describe, trace_builder, ..self.settings.c.clone() },
         }
     }
@@ -115,6 +131,9 @@ impl Compiler<'_> {
         let tree = log.timed("parse", |_| tokens.check());
         if settings.dumps("ast") {
             log.dumps += &tree.dump(only);
+        }
+        if settings.prints_declarations {
+            crate::files::remark(tree.declarations());
         }
         let (module, diagnostics) = log.timed("lower", |log| tree.lower_traced(&mut log.dumps));
         log.take(diagnostics)?;

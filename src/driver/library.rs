@@ -15,7 +15,15 @@ use tilecc_opt::Level;
 use tilecc_targets::runtime;
 
 /// The members that a link names itself, at its two ends.
-pub const START_FILES: [&str; 2] = ["crt0", "crtn"];
+pub const FIRST_FILE: &str = "crt0";
+pub const LAST_FILE: &str = "crtn";
+/// Follows `crt0` where a program with no start-up code needs a part of it all the same.
+pub const NO_START: &str = "nostart";
+/// Calls the function that `-e` names, in a program with no start-up code.
+pub const ENTRY_CALL: &str = "entry";
+/// Takes the place of `crt0` in a program that is written as assembly.
+pub const TEXT_START: &str = "crt0_text";
+const START_FILES: [&str; 5] = [FIRST_FILE, LAST_FILE, NO_START, ENTRY_CALL, TEXT_START];
 
 /// A file of the library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -37,7 +45,7 @@ pub struct Library<'a> {
     port_symbols: FxHashMap<String, usize>,
 }
 
-fn stem(name: &str) -> &str {
+pub fn stem(name: &str) -> &str {
     Path::new(name).file_stem().and_then(|stem| stem.to_str()).unwrap_or(name)
 }
 
@@ -53,27 +61,30 @@ impl<'a> Library<'a> {
             settings,
             cache: Cache::new(compiler.machine, environment),
             main,
-            members: compiler.machine.members_for(environment).collect(),
+            members: compiler
+                .machine
+                .members_for(environment)
+                .filter(|own| !own.name.ends_with(".h"))
+                .collect(),
             objects: Vec::new(),
             port_symbols: FxHashMap::default(),
         };
-        for index in 0..library.members.len() {
+        let is_named = |member: &&Member| START_FILES.contains(&stem(member.name));
+        library.members.sort_by_key(is_named);
+        for index in 0..library.members.partition_point(|member| !is_named(member)) {
             let object = library.object(Part::Port(index))?;
-            if !START_FILES.contains(&stem(library.members[index].name)) {
-                library.port_symbols.extend(object.exports().map(|name| (name.into(), index)));
-            }
+            library.port_symbols.extend(object.exports().map(|name| (name.into(), index)));
             library.objects.push(object);
         }
         Ok(library)
     }
 
     /// The port's member that `-l:NAME.o` means.
-    pub fn named(&self, name: &str) -> Option<Object> {
+    pub fn named(&self, name: &str) -> Result<Option<Object>> {
         let found = self.members.iter().position(|member| stem(member.name) == stem(name));
         // A port that has nothing to put last need not say so.
-        let nothing =
-            || (stem(name) == START_FILES[1]).then(|| Object { name: name.into(), ..Object::default() });
-        found.map(|index| self.objects[index].clone()).or_else(nothing)
+        let nothing = || (stem(name) == LAST_FILE).then(|| Object { name: name.into(), ..Object::default() });
+        Ok(found.map(|index| self.object(Part::Port(index))).transpose()?.or_else(nothing))
     }
 
     /// The file that defines a symbol, which is spelled as in assembly.

@@ -11,6 +11,7 @@ mod compile;
 mod crash;
 mod library;
 mod link;
+mod output;
 mod program;
 mod python;
 mod rule;
@@ -18,9 +19,11 @@ mod settings;
 mod stages;
 mod views;
 
+pub use arguments::expand_response_files;
 pub use compile::DiskAndRuntime;
 pub use views::time_table;
 
+use crate::commands::embed;
 use crate::failure::{Failure, Outcome, show};
 use crate::files;
 use crate::target::{DEFAULT_TARGET, TargetOptions};
@@ -77,6 +80,9 @@ impl Role {
 
     /// Makes the settings those of this command.
     fn settle(self, settings: &mut Settings) {
+        if let Role::Clcc | Role::Lcc = self {
+            find_inputs_as_lcc(settings);
+        }
         let Some(goal) = [(Role::Cpp, Goal::Preprocessed), (Role::Rcc, Goal::Assembly)]
             .iter()
             .find(|row| row.0 == self)
@@ -98,6 +104,41 @@ impl Role {
     }
 }
 
+/// lcc looks for files in the folders of `LCCINPUTS`, and takes an object only once.
+fn find_inputs_as_lcc(settings: &mut Settings) {
+    let folders = std::env::var("LCCINPUTS").unwrap_or_default();
+    let folders: Vec<PathBuf> =
+        folders.split([':', ';']).filter(|name| !name.is_empty()).map(PathBuf::from).collect();
+    for input in &mut settings.inputs {
+        if let Input::Source(path, _) | Input::Binary(path) = input {
+            *path = folders
+                .iter()
+                .map(|folder| folder.join(&path))
+                .find(|path| path.is_file())
+                .unwrap_or(path.clone());
+        }
+    }
+    settings.linking.folders.extend(folders);
+    let mut seen = rustc_hash::FxHashSet::default();
+    settings
+        .inputs
+        .retain(|input| if let Input::Binary(path) = input { seen.insert(path.clone()) } else { true });
+}
+
+/// Build systems ask where gcc's parts are. As these are built in, a name stands for itself, as it does for a
+/// part that gcc cannot find.
+fn location(query: &str) -> Result<String, Failure> {
+    Ok(match query.trim_start_matches('-').split_once('=').unwrap_or((query.trim_start_matches('-'), "")) {
+        ("print-prog-name" | "print-file-name", name) => format!("{name}\n"),
+        ("print-libgcc-file-name", _) => "-lgcc\n".into(),
+        ("print-search-dirs", _) => "install: \nprograms: =\nlibraries: =\n".into(),
+        ("print-multi-directory" | "print-multi-os-directory", _) => ".\n".into(),
+        ("print-multi-lib", _) => ".;\n".into(),
+        ("print-multiarch" | "print-sysroot", _) => "\n".into(),
+        _ => return Err(Failure::Usage(format!("unknown option `{query}`"))),
+    })
+}
+
 pub fn main(role: Role, words: Vec<OsString>) -> Outcome {
     let mut settings = Settings::new(if role == Role::Lcc { Environment::Bare } else { Environment::Hosted });
     arguments::read(&mut settings, words, role == Role::Ld)?;
@@ -106,9 +147,10 @@ pub fn main(role: Role, words: Vec<OsString>) -> Outcome {
     let version = format!("tilecc {} ({})\n", env!("CARGO_PKG_VERSION"), cache::BUILD_ID);
     let answer = match settings.query.as_deref() {
         Some("-dumpmachine") => format!("{}\n", machine.name),
-        Some("-dumpversion") => format!("{}\n", env!("CARGO_PKG_VERSION")),
+        Some("-dumpversion" | "-dumpfullversion") => format!("{}\n", env!("CARGO_PKG_VERSION")),
         Some("--version") => version,
-        Some(_) => format!("{}\n\n{}", role.usage(), include_str!("help.txt")),
+        Some("--help") => format!("{}\n\n{}", role.usage(), include_str!("help.txt")),
+        Some(query) => location(query)?,
         None if settings.inputs.is_empty() && settings.verbosity > 0 => version,
         None => return build(role, settings, machine).map(|()| 0),
     };
@@ -159,7 +201,7 @@ fn check_files(settings: &Settings) -> Result<(), Failure> {
 fn build(role: Role, mut settings: Settings, machine: &'static Machine) -> Result<(), Failure> {
     check_files(&settings)?;
     if settings.goal == Goal::Program && role != Role::Ld {
-        settings.add_default_libraries();
+        settings.add_default_libraries(machine);
     }
     if settings.verbosity > 0 {
         let _ = std::io::stderr().write_all(stages::commands(&settings, machine).as_bytes());
@@ -167,10 +209,17 @@ fn build(role: Role, mut settings: Settings, machine: &'static Machine) -> Resul
     if settings.verbosity > 1 {
         return Ok(());
     }
+    let embeds = settings.goal == Goal::Program && !settings.embedded.is_empty();
+    let folder = settings.temporary_folder.as_deref();
+    let embedded = embeds.then(|| embed::temporary_source(&settings.embedded, true, folder)).transpose()?;
+    let place = settings.after_last_file();
+    settings
+        .inputs
+        .splice(place..place, embedded.iter().map(|file| Input::Source(file.path().into(), Language::C)));
     with_compiler(&settings, machine, |compiler, log| match settings.goal {
         Goal::Program => {
-            let image = link_inputs(compiler, log)?;
-            compiler.write_program(image, log)
+            let prepared = compiler.prepare(pieces(compiler, log)?, log)?;
+            compiler.write_link(prepared, log)
         }
         Goal::Preprocessed => {
             let text = |product| if let Product::Text(text) = product { text } else { Vec::new() };
@@ -181,9 +230,13 @@ fn build(role: Role, mut settings: Settings, machine: &'static Machine) -> Resul
     })
 }
 
-fn link_inputs(compiler: &Compiler, log: &mut Log) -> compile::Result<Image> {
+fn pieces(compiler: &Compiler, log: &mut Log) -> compile::Result<Vec<link::Piece>> {
     let piece = |product| if let Product::Piece(piece) = product { Some(piece) } else { None };
-    compiler.link(compiler.build_inputs(log)?.into_iter().filter_map(piece).collect(), log)
+    Ok(compiler.build_inputs(log)?.into_iter().filter_map(piece).collect())
+}
+
+fn link_inputs(compiler: &Compiler, log: &mut Log) -> compile::Result<Image> {
+    compiler.link(pieces(compiler, log)?, log)
 }
 
 /// Runs some work, and shows what it has to say whether or not it succeeds.
@@ -216,7 +269,7 @@ pub fn compile_to_run(
     // Lines let a fault or a profile point into the source.
     arguments::read(&mut settings, vec!["-g".into()], false)?;
     settings.inputs.push(source);
-    settings.add_default_libraries();
+    settings.add_default_libraries(machine);
     Ok(Some((machine, with_compiler(&settings, machine, link_inputs)?)))
 }
 

@@ -1,5 +1,7 @@
 //! What a command line asks of the driver or of one of its stages.
 
+use crate::classic::text;
+use crate::commands::assemble;
 use crate::failure::Failure;
 use crate::target::TargetOptions;
 use std::ffi::OsString;
@@ -35,6 +37,8 @@ pub enum Input {
     Binary(PathBuf),
     /// What follows `-l`.
     Library(String),
+    /// `--whole-archive`, or its end.
+    WholeArchives(bool),
 }
 
 /// The rule for `make` that `-M` and its kin ask for.
@@ -74,6 +78,17 @@ pub struct Linking {
     /// `-mbin`.
     pub raw_copy: bool,
     pub keep_unused: bool,
+    /// `-r`.
+    pub is_partial: bool,
+    /// `-mcrt0`.
+    pub forces_start_up: bool,
+    /// `-mtrace`.
+    pub labels_instructions: bool,
+    pub is_verbose: bool,
+    /// From `--defsym`.
+    pub symbols: Vec<(String, u64)>,
+    pub placement: tilecc_linker::Placement,
+    pub finish: tilecc_linker::Finish,
 }
 
 #[derive(Clone, Debug)]
@@ -94,8 +109,14 @@ pub struct Settings {
     pub views: super::views::Views,
     /// `-Wf-g,;`.
     pub source_comments: bool,
-    /// The m4 file for assembly sources, in place of the machine's own.
-    pub assembly_macros: Option<PathBuf>,
+    pub assembler: assemble::Options,
+    /// `-Wa-l`: a listing for each source, under its name.
+    pub lists_each_source: bool,
+    /// lcc's `-P`.
+    pub prints_declarations: bool,
+    /// Files for the program's own file system.
+    pub embedded: Vec<PathBuf>,
+    pub temporary_folder: Option<PathBuf>,
     pub line_markers: bool,
     /// `-dM`.
     pub list_macros: bool,
@@ -125,7 +146,11 @@ impl Settings {
             debug: false,
             views: Default::default(),
             source_comments: false,
-            assembly_macros: None,
+            assembler: assemble::Options::default(),
+            lists_each_source: false,
+            prints_declarations: false,
+            embedded: Vec::new(),
+            temporary_folder: None,
             line_markers: true,
             list_macros: false,
             rule: DependencyRule::default(),
@@ -141,6 +166,21 @@ impl Settings {
         self.optimizer.dumps.iter().any(|dump| dump == stage)
     }
 
+    /// What a link writes, if it is text.
+    pub fn text_output(&self) -> Option<text::Kind> {
+        let kind = text::Kind::for_output(self.output.as_ref().filter(|_| self.linking.format.is_none())?)?;
+        Some(if self.linking.is_partial { text::Kind::Part } else { kind })
+    }
+
+    /// Where a file that the driver makes goes among the inputs.
+    pub fn after_last_file(&self) -> usize {
+        self.inputs.iter().rposition(|input| input.path().is_some()).map_or(0, |last| last + 1)
+    }
+
+    pub fn links_partly(&self) -> bool {
+        self.linking.is_partial || self.text_output() == Some(text::Kind::Part)
+    }
+
     /// Whether a source's IR goes on to the link.
     pub fn keeps_ir(&self) -> bool {
         self.whole_program && self.optimizer.level != tilecc_opt::Level::Zero
@@ -154,6 +194,7 @@ impl Input {
             _ if path == Path::new("-") => Language::C,
             Some("c" | "h") => Language::C,
             Some("i") => Language::PreprocessedC,
+            Some("S") if text::is_linked(&crate::files::opening(&path)) => Language::Assembly,
             Some("S" | "sx") => Language::MacroAssembly,
             Some("s" | "asm") => Language::Assembly,
             Some("cpp" | "cc" | "cxx" | "c++" | "C" | "ii") => {
@@ -168,7 +209,7 @@ impl Input {
     pub fn path(&self) -> Option<&Path> {
         match self {
             Input::Source(path, _) | Input::Binary(path) => Some(path),
-            Input::Library(_) => None,
+            Input::Library(_) | Input::WholeArchives(_) => None,
         }
     }
 }

@@ -27,7 +27,17 @@ pub fn commands(settings: &Settings, machine: &Machine) -> String {
     let bare = Vec::from_iter((settings.environment == Environment::Bare).then(|| "--bare".into()));
     let stage = |name: &str| words([&"tilecc", &name, &target]);
     let (mut text, mut linked) = (String::new(), Vec::new());
-    for (number, input) in settings.inputs.iter().enumerate() {
+    let folder = settings.temporary_folder.clone().unwrap_or_else(std::env::temp_dir);
+    let temporary = |number: usize, extension: &str| {
+        folder.join(format!("tilecc{}-{number}.{extension}", std::process::id()))
+    };
+    let mut inputs = settings.inputs.clone();
+    if settings.goal == Goal::Program && !settings.embedded.is_empty() {
+        let (source, files) = (temporary(inputs.len(), "c"), settings.embedded.iter().map(OsString::from));
+        text += &line(&[&words([&"tilecc", &"fsgen", &"-r", &"-o", &source, &"--"]), &Vec::from_iter(files)]);
+        inputs.insert(settings.after_last_file(), Input::Source(source, Language::C));
+    }
+    for (number, input) in inputs.iter().enumerate() {
         let (source, language) = match input {
             Input::Source(path, language) => (path, *language),
             Input::Binary(path) => {
@@ -38,11 +48,15 @@ pub fn commands(settings: &Settings, machine: &Machine) -> String {
                 linked.push(format!("-l{name}").into());
                 continue;
             }
+            &Input::WholeArchives(are_whole) => {
+                linked.push(if are_whole { "--whole-archive" } else { "--no-whole-archive" }.into());
+                continue;
+            }
         };
         let result = |goal: Goal, extension: &str| match goal == settings.goal {
             true if goal == Goal::Preprocessed => settings.output.clone().unwrap_or("-".into()),
             true => settings.output_for(source),
-            false => std::env::temp_dir().join(format!("tilecc{}-{number}.{extension}", std::process::id())),
+            false => temporary(number, extension),
         };
         let mut file: PathBuf = source.clone();
         let mut step = |goal: Goal, extension: &str, command: &[&[OsString]]| {
@@ -67,13 +81,16 @@ pub fn commands(settings: &Settings, machine: &Machine) -> String {
             );
             step(Goal::Assembly, "s", &[&stage("rcc"), &bare, &given.rcc, &ir]);
         }
-        let own = settings
-            .assembly_macros
+        let assembler = settings.assembler_for(source);
+        let own = assembler
+            .macros
             .as_ref()
             .filter(|_| matches!(language, Language::Assembly | Language::MacroAssembly));
         let file_name =
             own.map(|path| path.to_string_lossy()).or(machine.assembly.macros.map(|(name, _)| name.into()));
-        let macros = Vec::from_iter(file_name.map(|name| format!("--macros={name}").into()));
+        let mut macros = Vec::from_iter(file_name.map(|name| format!("--macros={name}").into()));
+        macros.extend(assembler.listing.iter().flat_map(|path| words([&"-l", path])));
+        macros.extend(assembler.verbose.then(|| "-v".into()));
         step(Goal::Object, "o", &[&stage("as"), &macros]);
         linked.push(file.into());
     }

@@ -28,15 +28,16 @@ fn object(machine: &Machine, name: &str, text: &str) -> Object {
 }
 
 fn try_link(machine: &Machine, environment: Environment, inputs: Vec<Input>) -> Result<Image, String> {
-    let assembly = machine.members_for(environment).filter(|member| member.name.ends_with(".s"));
+    let assembly = machine
+        .members_for(environment)
+        .filter(|member| member.name.ends_with(".s") && member.name != "nostart.s");
     let (first, mut library): (Vec<_>, Vec<_>) = assembly
         .map(|member| object(machine, member.name, member.source))
         .partition(|object| object.name == "crt0.s");
     let inputs = first.into_iter().map(Input::Object).chain(inputs).collect();
-    let linked =
-        link(machine, inputs, &Options { environment, entry: None, keep_unused: false }, &mut |names| {
-            Ok(library.extract_if(.., |object| object.exports().any(|name| names.contains(&name))).collect())
-        });
+    let linked = link(machine, inputs, &Options::new(environment), &mut |names| {
+        Ok(library.extract_if(.., |object| object.exports().any(|name| names.contains(&name))).collect())
+    });
     linked.map_err(|errors| errors[0].to_string())
 }
 

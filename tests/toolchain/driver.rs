@@ -1,43 +1,8 @@
 //! The driver's commands, as users type them.
 
-use std::fs;
-use std::path::Path;
-use std::process::{Command, Output};
-use tempfile::TempDir;
+use crate::project::Project;
 
 const HELLO: &str = "#include <stdio.h>\nint main(int argc, char **argv) { printf(\"hello %s\\n\", argv[argc - 1]); return argc; }\n";
-
-/// A folder with some files, in which shell commands find the toolchain.
-struct Project(TempDir);
-
-impl Project {
-    fn new(files: &[(&str, &str)]) -> Project {
-        let folder = tempfile::tempdir().unwrap();
-        files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
-        Project(folder)
-    }
-
-    fn shell(&self, script: &str) -> Output {
-        let tools = Path::new(env!("CARGO_BIN_EXE_tilecc")).parent().unwrap();
-        let path = format!("{}:{}", tools.display(), std::env::var("PATH").unwrap());
-        let mut command = Command::new("sh");
-        command.args(["-ec", script]).current_dir(&self.0).env("PATH", path).env("TMPDIR", self.0.path());
-        command.env("TILECC_CACHE", env!("CARGO_TARGET_TMPDIR")).output().unwrap()
-    }
-
-    /// What a script prints, on either stream, if it ends with this status.
-    #[track_caller]
-    fn run(&self, script: &str, status: i32) -> String {
-        let output = self.shell(script);
-        let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        assert_eq!(output.status.code(), Some(status), "{script}\n{text}");
-        text
-    }
-
-    fn count_files(&self) -> usize {
-        fs::read_dir(&self.0).unwrap().count()
-    }
-}
 
 #[test]
 fn programs_get_arguments_and_give_a_status() {

@@ -1,13 +1,17 @@
 //! Tests of the whole toolchain, in one binary.
 
 mod assembly;
+mod bare_metal;
 mod binaries;
 mod descriptions;
 mod driver;
 mod interpreter;
+mod ivm;
+mod magic1;
 mod optimizer;
 mod porting;
 mod programs;
+mod project;
 mod python;
 mod python_random;
 mod random;

@@ -308,7 +308,7 @@ fn paging_and_interrupts_run_alike() {
         )
         .unwrap();
         let options =
-            tilecc_linker::Options { environment: Environment::Bare, entry: None, keep_unused: true };
+            tilecc_linker::Options { keep_unused: true, ..tilecc_linker::Options::new(Environment::Bare) };
         let boot =
             tilecc_linker::link(machine, vec![tilecc_linker::Input::Object(object)], &options, &mut |_| {
                 Ok(Vec::new())

@@ -22,6 +22,15 @@ struct File {
     counted: (usize, u32),
 }
 
+impl File {
+    fn line(&mut self) -> u32 {
+        let (offset, line) = self.counted;
+        self.counted =
+            (self.read, line + memchr::memchr_iter(b'\n', &self.text[offset..self.read]).count() as u32);
+        self.counted.1
+    }
+}
+
 impl Input {
     #[inline]
     pub fn rest(&self) -> &[u8] {
@@ -66,11 +75,13 @@ impl Input {
     /// The line of the byte this far ahead or, in an expansion, of the call.
     pub fn line_ahead(&mut self, ahead: usize) -> u32 {
         self.catch_up(ahead);
-        let Some(file) = self.files.last_mut() else { return 0 };
-        let (offset, line) = file.counted;
-        file.counted =
-            (file.read, line + memchr::memchr_iter(b'\n', &file.text[offset..file.read]).count() as u32);
-        file.counted.1
+        self.files.last_mut().map_or(0, File::line)
+    }
+
+    /// The same, but in an included file the line of the `include`.
+    pub fn outer_line_ahead(&mut self, ahead: usize) -> u32 {
+        self.catch_up(ahead);
+        self.files.first_mut().map_or(0, File::line)
     }
 
     pub fn place(&mut self) -> Place {

@@ -38,9 +38,17 @@ pub trait System {
     fn message(&mut self, _text: &[u8]) {}
 }
 
-struct Closed;
+/// Reads a file for `include`.
+pub type Reader = fn(&[u8]) -> std::io::Result<Vec<u8>>;
 
-impl System for Closed {}
+/// Runs no commands, and reads files only if it has a reader.
+struct Closed(Option<Reader>);
+
+impl System for Closed {
+    fn read(&mut self, path: &[u8]) -> std::io::Result<Vec<u8>> {
+        self.0.ok_or(std::io::ErrorKind::Unsupported)?(path)
+    }
+}
 
 #[derive(Clone)]
 enum Definition {
@@ -55,6 +63,7 @@ pub struct Macros {
     definitions: FxHashMap<Box<[u8]>, Vec<Definition>>,
     quotes: [Vec<u8>; 2],
     comment: [Vec<u8>; 2],
+    pub reader: Option<Reader>,
 }
 
 /// Expanded text, and for each of its lines the line of the source that it came from.
@@ -69,7 +78,7 @@ impl Default for Macros {
             .iter()
             .map(|&(name, builtin, _)| (name.as_bytes().into(), vec![Definition::Builtin(builtin)]));
         let (quotes, comment) = ([b"`".into(), b"'".into()], [b"#".into(), b"\n".into()]);
-        let mut macros = Macros { definitions: builtins.collect(), quotes, comment };
+        let mut macros = Macros { definitions: builtins.collect(), quotes, comment, reader: None };
         macros.define(b"__gnu__", b"");
         macros.define(b"__unix__", b"");
         macros
@@ -79,9 +88,14 @@ impl Default for Macros {
 impl Macros {
     /// The definitions that a file makes. Its output is dropped.
     pub fn load(file: &str, text: &str) -> Result<Macros, Diagnostic> {
-        let mut system = Closed;
-        let mut processor = Processor::new(Macros::default(), &mut system);
-        processor.process(file, text.as_bytes())?;
+        Macros::default().extended(file, text.as_bytes())
+    }
+
+    /// These definitions, and then a file's.
+    pub fn extended(self, file: &str, text: &[u8]) -> Result<Macros, Diagnostic> {
+        let mut system = Closed(self.reader);
+        let mut processor = Processor::new(self, &mut system);
+        processor.process(file, text)?;
         Ok(processor.macros)
     }
 
@@ -117,7 +131,7 @@ impl Macros {
     }
 
     pub fn expand_file(&self, file: &str, text: &[u8]) -> Result<Expansion, Diagnostic> {
-        let mut system = Closed;
+        let mut system = Closed(self.reader);
         let mut processor = Processor::new(self.clone(), &mut system);
         processor.lines = Some(Vec::new());
         processor.process(file, text)?;
@@ -226,7 +240,7 @@ impl<'a> Processor<'a> {
         } else if self.diversion == 0 {
             if let Some(lines) = &mut self.lines {
                 let ends: Vec<_> = memchr::memchr_iter(b'\n', &self.input.rest()[range.clone()]).collect();
-                lines.extend(ends.into_iter().map(|at| self.input.line_ahead(range.start + at)));
+                lines.extend(ends.into_iter().map(|at| self.input.outer_line_ahead(range.start + at)));
             }
             self.output.extend_from_slice(&self.input.rest()[range]);
         } else if self.diversion > 0 {

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use tilecc_diagnostics::{Diagnostic, Place};
 use tilecc_m4::Macros;
 use tilecc_machine::Machine;
+use tilecc_machine::meaning::Binary;
 
 pub const MOST_ERRORS: usize = 20;
 /// The most bytes that one statement may repeat or reserve.
@@ -26,14 +27,18 @@ pub struct Source<'a> {
 }
 
 impl Source<'_> {
+    /// The written line for a line of the expanded text, both counted from 0.
+    pub fn written_line(&self, index: usize) -> usize {
+        match self.lines.get(index) {
+            Some(&line) => line as usize - 1,
+            None if self.lines.is_empty() => index,
+            None => self.written.split(|&byte| byte == b'\n').count() - 1,
+        }
+    }
+
     /// An error on a line of the expanded text, counted from 0.
     pub fn error(&self, index: usize, message: String) -> Diagnostic {
-        let past_the_end = || self.written.split(|&byte| byte == b'\n').count() - 1;
-        let index = match self.lines.get(index) {
-            Some(&line) => line as usize - 1,
-            None if self.lines.is_empty() => index.min(past_the_end()),
-            None => past_the_end(),
-        };
+        let index = self.written_line(index).min(self.written.split(|&byte| byte == b'\n').count() - 1);
         let text = self.written.split(|&byte| byte == b'\n').nth(index).unwrap_or_default();
         Diagnostic::error(message).at(Place::line(
             self.file,
@@ -60,6 +65,8 @@ pub struct Builder<'m> {
     pub numbered: FxHashMap<String, u32>,
     /// The index in `Unit::files` for each number that the text uses.
     files: FxHashMap<i64, u32>,
+    /// Present if a listing is wanted.
+    pub spans: Option<Vec<crate::Span>>,
 }
 
 impl<'m> Builder<'m> {
@@ -77,6 +84,7 @@ impl<'m> Builder<'m> {
             constants: FxHashMap::default(),
             numbered: FxHashMap::default(),
             files: FxHashMap::default(),
+            spans: None,
             unit,
         };
         builder.switch(Section::Code, None);
@@ -156,6 +164,37 @@ impl<'m> Builder<'m> {
         self.constants.extend(value.constant().map(|number| (id, number)));
         self.unit.aliases.push((id, value));
         Ok(())
+    }
+
+    /// An operation on two values. What a `Value` cannot hold is left to the linker.
+    pub fn combine(&mut self, operator: Binary, left: Value, right: Value) -> Value {
+        let plain = match (operator, left.constant().zip(right.constant())) {
+            (_, Some((left, right))) => Some(Value::number(operator.apply(left as u64, right as u64) as i64)),
+            (Binary::Add, _) => left.checked_add(right),
+            (Binary::Subtract, _) => left.checked_add(right.negated()),
+            _ => None,
+        };
+        plain.unwrap_or_else(|| {
+            let symbol = self.anonymous();
+            self.unit.formulas.push((symbol, Formula { operator, operands: [left, right] }));
+            Value::symbol(symbol, 0)
+        })
+    }
+
+    /// For a listing, each statement is put between two labels.
+    pub fn begin_statement(&mut self, line: impl FnOnce() -> usize) {
+        if self.spans.is_some() {
+            let (start, end, chunk) = (self.anonymous(), self.anonymous(), self.current);
+            self.push(Item::Label(start));
+            let span = crate::Span { line: line(), chunk, labels: [start, end] };
+            self.spans.get_or_insert_default().push(span);
+        }
+    }
+
+    pub fn end_statement(&mut self) {
+        if let Some(span) = self.spans.as_ref().and_then(|spans| spans.last()) {
+            self.unit.chunks[span.chunk].items.push(Item::Label(span.labels[1]));
+        }
     }
 
     pub fn bytes(&mut self, bytes: &[u8]) -> Result<(), String> {

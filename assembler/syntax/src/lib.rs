@@ -14,6 +14,8 @@ pub mod unit;
 
 pub use operand_parser::fits_in;
 pub use operand_printer::write_instruction;
+pub use stack_printer::plain_statement;
+pub use stack_statements::imports;
 pub use unit::*;
 
 use builder::{Builder, Source};
@@ -41,6 +43,28 @@ pub fn parse_with(
     let mut builder = Builder::new(machine, macros, Unit::default());
     parse_into(&mut builder, file, line, text);
     builder.finish()
+}
+
+/// The labels around one statement.
+pub struct Span {
+    /// Of the text as it was written, counted from 0.
+    pub line: usize,
+    chunk: usize,
+    pub labels: [SymbolId; 2],
+}
+
+/// Parses a file, and marks where the bytes of each statement start and end.
+pub fn parse_for_listing(
+    machine: &Machine,
+    macros: Option<Macros>,
+    file: &str,
+    text: &[u8],
+) -> Result<(Unit, Vec<Span>), Vec<Diagnostic>> {
+    let mut builder = Builder::new(machine, macros, Unit::default());
+    builder.spans = Some(Vec::new());
+    parse_into(&mut builder, file, 1, text);
+    let spans = builder.spans.take().unwrap_or_default();
+    Ok((builder.finish()?, spans))
 }
 
 /// The same unit, with each `Item::Text` parsed in its place.

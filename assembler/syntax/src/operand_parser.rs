@@ -13,10 +13,13 @@ pub fn parse(builder: &mut Builder, source: &Source, text: &[u8]) {
     for (index, line) in text.split(|&byte| byte == b'\n').enumerate() {
         let (mut start, mut at) = (0, 0);
         // Where `;` is not the comment, it parts statements. The preprocessor's lines start with `#`.
-        while start < line.len() && !line.starts_with(b"# ") {
+        while start < line.len() && !line.starts_with(b"# ") && !line.starts_with(b"#!") {
             let rest = &line[at..];
             if rest.is_empty() || rest[0] == b';' || rest.starts_with(comment) {
-                match statement(builder, &line[start..at]) {
+                builder.begin_statement(|| source.written_line(index));
+                let outcome = statement(builder, &line[start..at]);
+                builder.end_statement();
+                match outcome {
                     Ok(true) => {}
                     Ok(false) => return,
                     Err(_) if builder.errors.len() == MOST_ERRORS => return,
@@ -124,18 +127,12 @@ fn value(builder: &mut Builder, written: &Expr) -> Result<Value> {
         }
         Expr::Binary(operator, ref left, ref right) => {
             let (left, right) = (value(builder, left)?, value(builder, right)?);
-            let result = match (operator, left.constant().zip(right.constant())) {
-                (Binary::SignedDivide | Binary::SignedRemainder, Some((_, 0))) => {
-                    return Err("division by zero".into());
-                }
-                (_, Some((left, right))) => {
-                    Some(Value::number(operator.apply(left as u64, right as u64) as i64))
-                }
-                (Binary::Add, _) => left.checked_add(right),
-                (Binary::Subtract, _) => left.checked_add(right.negated()),
-                _ => None,
-            };
-            result.ok_or("a value may add one symbol and subtract one, and do nothing else with them")?
+            if matches!(operator, Binary::SignedDivide | Binary::SignedRemainder)
+                && right.constant() == Some(0)
+            {
+                return Err("division by zero".into());
+            }
+            builder.combine(operator, left, right)
         }
     })
 }

@@ -1,7 +1,7 @@
 //! Printing the style with a mnemonic and operands on each line.
 
 use crate::builder::{print_facts, print_ir};
-use crate::template::is_name_letter;
+use crate::template::{OPERATORS, is_name_letter};
 use crate::unit::*;
 use std::fmt::Write;
 use tilecc_machine::Machine;
@@ -120,6 +120,10 @@ pub fn print(machine: &Machine, unit: &Unit) -> Vec<u8> {
     }
     for (id, target) in &unit.aliases {
         out += &format!("{}{} = {}\n", export(*id), name(*id), value(target));
+    }
+    for (id, Formula { operator, operands: [left, right] }) in &unit.formulas {
+        let mark = OPERATORS.iter().find(|known| known.2 == *operator).map_or("?", |known| known.0);
+        out += &format!("{} = ({}) {mark} ({})\n", name(*id), value(left), value(right));
     }
     bytes.extend(out.bytes());
     print_ir(unit, "\t.", &mut bytes);

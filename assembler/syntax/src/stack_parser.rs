@@ -33,6 +33,10 @@ struct Parser<'a, 'b, 'm> {
     exported: FxHashSet<&'a str>,
     operations: FxHashMap<&'static str, OperationId>,
     work: usize,
+    statements: &'a [(usize, Statement<'a>)],
+    /// For a label among data, the start of that run of data and its offset from there. Made when a count needs it.
+    offsets: Option<FxHashMap<&'a str, Value>>,
+    is_counting: bool,
 }
 
 pub fn parse(builder: &mut Builder, source: &Source, text: &str) {
@@ -61,7 +65,16 @@ pub fn parse(builder: &mut Builder, source: &Source, text: &str) {
         .zip(0..)
         .map(|(operation, id)| (operation.mnemonic, OperationId(id)));
     let (abbreviations, exported) = Default::default();
-    let mut parser = Parser { operations: operations.collect(), builder, abbreviations, exported, work: 0 };
+    let mut parser = Parser {
+        operations: operations.collect(),
+        builder,
+        abbreviations,
+        exported,
+        work: 0,
+        statements: &statements,
+        offsets: None,
+        is_counting: false,
+    };
     for (_, statement) in &statements {
         match statement {
             Statement::Abbreviation(name, value) => drop(parser.abbreviations.insert(name, value)),
@@ -69,8 +82,20 @@ pub fn parse(builder: &mut Builder, source: &Source, text: &str) {
             _ => {}
         }
     }
+    let (mut line, mut counted) = (0, 0);
     for (left, statement) in &statements {
-        match parser.statement(statement) {
+        // A fact may speak of the item before it.
+        let is_listed = !matches!(statement, Statement::Fact(_));
+        if is_listed {
+            parser.builder.begin_statement(|| {
+                line += text[counted..text.len() - left].matches('\n').count();
+                counted = text.len() - left;
+                source.written_line(line)
+            });
+        }
+        let outcome = parser.statement(statement);
+        is_listed.then(|| parser.builder.end_statement());
+        match outcome {
             Err(_) if parser.builder.errors.len() >= MOST_ERRORS => break,
             Err(message) => parser.builder.errors.push(error(*left, message)),
             Ok(()) => {}
@@ -141,7 +166,8 @@ impl<'a> Parser<'a, '_, '_> {
             "align" => self.builder.align(rest.parse().unwrap_or(0)),
             "as" => {
                 let (operation, isa) = (self.operation(rest)?, self.builder.machine.isa);
-                match self.builder.chunk().items.last_mut() {
+                let closing_labels = usize::from(self.builder.spans.is_some());
+                match self.builder.chunk().items.iter_mut().nth_back(closing_labels) {
                     Some(Item::Instruction(last))
                         if isa.operation(last.operation).pattern == isa.operation(operation).pattern =>
                     {
@@ -206,15 +232,69 @@ impl<'a> Parser<'a, '_, '_> {
     }
 
     fn known(&mut self, value: &'a Expr<'a>) -> Result<Value> {
-        match self.value(value)? {
-            Folded::Known(value) => Ok(value),
-            _ => Err("expected a number, a label plus a number, or the difference of two labels".into()),
+        let folded = self.value(value)?;
+        self.settle(&folded).ok_or_else(|| "this value is not known until the program runs".into())
+    }
+
+    /// What the linker can work out.
+    fn settle(&mut self, value: &Folded) -> Option<Value> {
+        match value {
+            Folded::Known(value) => Some(*value),
+            Folded::Stack(_) => None,
+            Folded::Apply(operation, operands) => {
+                let operands: Vec<Value> =
+                    operands.iter().map(|operand| self.settle(operand)).collect::<Option<_>>()?;
+                evaluate(operation, &operands, Value::number, |operator, left, right| {
+                    self.builder.combine(operator, left, right)
+                })
+            }
         }
     }
 
     fn count(&mut self, value: &'a Expr<'a>, most: i64) -> Result<i64> {
-        let count = self.known(value)?.constant().filter(|count| (0..=most).contains(count));
-        count.ok_or_else(|| format!("expected a number from 0 to {most}"))
+        let mut count = constant(&self.value(value)?);
+        if count.is_none() {
+            self.measure_data();
+            count = self.measured(value);
+        }
+        let expected = || {
+            format!(
+                "expected a number from 0 to {most}, or a distance between labels with only data between them"
+            )
+        };
+        count.filter(|count| (0..=most).contains(count)).ok_or_else(expected)
+    }
+
+    fn measured(&mut self, value: &'a Expr<'a>) -> Option<i64> {
+        self.is_counting = true;
+        let folded = self.value(value);
+        self.is_counting = false;
+        constant(&folded.ok()?)
+    }
+
+    /// Fills in `offsets`. The size of code is not known until the link, so any ends a run.
+    fn measure_data(&mut self) {
+        if self.offsets.is_some() {
+            return;
+        }
+        self.offsets = Some(FxHashMap::default());
+        let mut place = None;
+        for (_, statement) in self.statements {
+            let size = match statement {
+                Statement::Label(name) => {
+                    let here = *place.get_or_insert_with(|| Value::symbol(self.builder.symbol(name), 0));
+                    self.offsets.get_or_insert_default().insert(name, here);
+                    Some(0)
+                }
+                Statement::Data { size, values, times } => self
+                    .measured(times)
+                    .and_then(|times| times.checked_mul(values.len() as i64 * *size as i64)),
+                Statement::Space(_) => Some(SLOT),
+                Statement::Abbreviation(..) | Statement::Export(_) => Some(0),
+                Statement::Operation(..) | Statement::Fact(_) => None,
+            };
+            place = place.zip(size).and_then(|(place, size)| place.checked_add(Value::number(size)));
+        }
     }
 
     fn value(&mut self, value: &'a Expr<'a>) -> Result<Folded> {
@@ -230,6 +310,10 @@ impl<'a> Parser<'a, '_, '_> {
         Ok(match value {
             Expr::Number(number) => Folded::Known(Value::number(*number)),
             Expr::Name(name) => {
+                let offset = self.offsets.as_ref().filter(|_| self.is_counting).and_then(|all| all.get(name));
+                if let Some(&offset) = offset {
+                    return Ok(Folded::Known(offset));
+                }
                 let abbreviated = self
                     .abbreviations
                     .get(name)
@@ -260,9 +344,11 @@ fn constant(value: &Folded) -> Option<i64> {
 }
 
 fn apply(operation: &'static str, mut operands: Vec<Folded>) -> Folded {
-    let numbers: Option<Vec<u64>> = operands.iter().map(|operand| Some(constant(operand)? as u64)).collect();
-    if let Some(number) = numbers.and_then(|numbers| evaluate(operation, &numbers)) {
-        return Folded::Known(Value::number(number as i64));
+    let numbers: Option<Vec<i64>> = operands.iter().map(constant).collect();
+    let combine = |operator: Binary, left, right| operator.apply(left as u64, right as u64) as i64;
+    if let Some(number) = numbers.and_then(|numbers| evaluate(operation, &numbers, |number| number, combine))
+    {
+        return Folded::Known(Value::number(number));
     }
     match (operation, &operands[..]) {
         ("neg", &[Folded::Known(value)]) => return Folded::Known(value.negated()),
@@ -287,31 +373,40 @@ fn apply(operation: &'static str, mut operands: Vec<Folded>) -> Folded {
     }
 }
 
-fn evaluate(operation: &str, numbers: &[u64]) -> Option<u64> {
-    let all =
-        |operator: Binary, start: u64| numbers.iter().fold(start, |sum, &number| operator.apply(sum, number));
-    let (x, y) = (numbers.first().copied().unwrap_or(0), numbers.get(1).copied().unwrap_or(0));
+/// An operation in terms of `Binary`'s, on numbers or on values. `None` for a load.
+fn evaluate<T: Copy>(
+    operation: &str,
+    operands: &[T],
+    number: impl Fn(i64) -> T,
+    mut combine: impl FnMut(Binary, T, T) -> T,
+) -> Option<T> {
+    let mut all = |operator: Binary, none: i64| {
+        operands.iter().copied().reduce(|sum, operand| combine(operator, sum, operand)).or(Some(number(none)))
+    };
+    let operand = |index: usize| operands.get(index).copied().unwrap_or(number(0));
+    let (x, y) = (operand(0), operand(1));
     let less = if operation.ends_with("_s") { Binary::SignedLess } else { Binary::Less };
-    Some(match operation {
-        "add" => all(Binary::Add, 0),
-        "mult" => all(Binary::Multiply, 1),
-        "and" => all(Binary::And, u64::MAX),
-        "or" => all(Binary::Or, 0),
-        "xor" => all(Binary::Xor, 0),
-        "neg" => x.wrapping_neg(),
-        "not" => !x,
-        "eq" => Binary::Equal.apply(x, y).wrapping_neg(),
-        "lt_u" | "lt_s" => less.apply(x, y).wrapping_neg(),
-        "gt_u" | "gt_s" => less.apply(y, x).wrapping_neg(),
-        "gte_u" | "gte_s" => less.apply(x, y).wrapping_sub(1),
-        "lte_u" | "lte_s" => less.apply(y, x).wrapping_sub(1),
-        "shift_l" => Binary::ShiftLeft.apply(x, y),
-        "shift_ru" => Binary::ShiftRight.apply(x, y),
-        "shift_rs" => Binary::SignedShiftRight.apply(x, y),
-        "div_u" => Binary::Divide.apply(x, y),
-        "div_s" => Binary::SignedDivide.apply(x, y),
-        "rem_u" => Binary::Remainder.apply(x, y),
-        "rem_s" => Binary::SignedRemainder.apply(x, y),
-        _ => Binary::SignExtend.apply(x, 8 * operation.strip_prefix("sigx")?.parse::<u64>().ok()?),
-    })
+    let (operator, left, right) = match operation {
+        "add" => return all(Binary::Add, 0),
+        "mult" => return all(Binary::Multiply, 1),
+        "and" => return all(Binary::And, -1),
+        "or" => return all(Binary::Or, 0),
+        "xor" => return all(Binary::Xor, 0),
+        "neg" => (Binary::Subtract, number(0), x),
+        "not" => (Binary::Xor, x, number(-1)),
+        "eq" => (Binary::Subtract, number(0), combine(Binary::Equal, x, y)),
+        "lt_u" | "lt_s" => (Binary::Subtract, number(0), combine(less, x, y)),
+        "gt_u" | "gt_s" => (Binary::Subtract, number(0), combine(less, y, x)),
+        "gte_u" | "gte_s" => (Binary::Subtract, combine(less, x, y), number(1)),
+        "lte_u" | "lte_s" => (Binary::Subtract, combine(less, y, x), number(1)),
+        "shift_l" => (Binary::ShiftLeft, x, y),
+        "shift_ru" => (Binary::ShiftRight, x, y),
+        "shift_rs" => (Binary::SignedShiftRight, x, y),
+        "div_u" => (Binary::Divide, x, y),
+        "div_s" => (Binary::SignedDivide, x, y),
+        "rem_u" => (Binary::Remainder, x, y),
+        "rem_s" => (Binary::SignedRemainder, x, y),
+        _ => (Binary::SignExtend, x, number(8 * operation.strip_prefix("sigx")?.parse::<i64>().ok()?)),
+    };
+    Some(combine(operator, left, right))
 }

@@ -9,7 +9,8 @@ use crate::stack_statements::MNEMONICS;
 use crate::unit::*;
 use std::io::Write;
 use tilecc_machine::Machine;
-use tilecc_machine::isa::{Form, Isa, Step};
+use tilecc_machine::isa::{self, Form, Isa, Step};
+use tilecc_machine::meaning::Binary;
 
 /// Pushes that have not been printed, as the next instruction may take them as its operand.
 #[derive(Clone, Copy)]
@@ -55,8 +56,58 @@ pub fn print(machine: &Machine, unit: &Unit) -> Vec<u8> {
         printer.export(id);
         line!(printer, "{} = {}", name(unit, id), value(unit, target));
     }
+    for (id, own) in &unit.formulas {
+        line!(printer, "{} = {}", name(unit, *id), formula(unit, own));
+    }
     print_ir(unit, "#: ", &mut printer.out);
     printer.out
+}
+
+/// The statement that gives just this real instruction, if the language has one. `target` names where it jumps.
+pub fn plain_statement(
+    isa: &Isa,
+    instruction: &isa::Instruction,
+    operand: Option<i64>,
+    target: Option<&str>,
+) -> Option<String> {
+    let mnemonic = isa.operation(instruction.operation).mnemonic;
+    let is_first_choice = |name: &str, operand: i64| {
+        let form = isa.with_mnemonic(name).next().and_then(|operation| isa.select(operation, &[operand], 0));
+        form.is_some_and(|form| matches!(form.steps, [step] if std::ptr::eq(isa.instruction(step.instruction), instruction)))
+    };
+    match (target, operand) {
+        (Some(target), _) => mnemonic.starts_with("jz").then(|| format!("jump_zero! {target}")),
+        _ if is_first_choice("push", operand.unwrap_or(0)) => {
+            Some(format!("push! {}", number(operand.unwrap_or(0))))
+        }
+        _ if mnemonic == "get_sp" => Some("push! &0".into()),
+        (_, None) => spelling(mnemonic).map(|known| known.0.into()),
+        _ => None,
+    }
+}
+
+fn formula(unit: &Unit, Formula { operator, operands }: &Formula) -> String {
+    let [left, right] = operands.map(|operand| value(unit, operand));
+    let (sign, mark) = match operator {
+        Binary::Subtract => return format!("(+ {left} -{right})"),
+        Binary::SignExtend => return format!("(sigx{} {left})", operands[1].addend / 8),
+        Binary::Add => ("", "+"),
+        Binary::Multiply => ("", "*"),
+        Binary::Divide => ("", "/u"),
+        Binary::Remainder => ("", "%u"),
+        Binary::SignedDivide => ("", "/s"),
+        Binary::SignedRemainder => ("", "%s"),
+        Binary::And => ("", "&"),
+        Binary::Or => ("", "|"),
+        Binary::Xor => ("", "^"),
+        Binary::ShiftLeft => ("", "<<"),
+        Binary::ShiftRight => ("", ">>u"),
+        Binary::SignedShiftRight => ("", ">>s"),
+        Binary::Equal => ("-", "="),
+        Binary::Less => ("-", "<u"),
+        Binary::SignedLess => ("-", "<s"),
+    };
+    format!("{sign}({mark} {left} {right})")
 }
 
 fn name(unit: &Unit, id: SymbolId) -> String {

@@ -62,7 +62,21 @@ fn is_name_letter(letter: char) -> bool {
     letter.is_alphanumeric() || matches!(letter, '_' | '.' | '$')
 }
 
+/// The paths after `IMPORT`, which stand at the top of a file.
+pub fn imports(text: &str) -> Vec<&str> {
+    let (mut reader, mut paths) = (Reader { rest: text.trim_start_matches('\u{feff}') }, Vec::new());
+    while reader.name() == Ok("IMPORT") {
+        paths.push(reader.path());
+    }
+    paths
+}
+
 impl<'a> Reader<'a> {
+    fn path(&mut self) -> &'a str {
+        self.skip(true);
+        self.take_while(|letter| !letter.is_whitespace() && letter != '#')
+    }
+
     /// Steps over blanks and comments, but not over a `#:` comment between statements.
     pub fn skip(&mut self, facts_too: bool) {
         loop {
@@ -109,7 +123,7 @@ impl<'a> Reader<'a> {
             return Ok(Some(Statement::Export(self.name()?)));
         } else if word == "IMPORT" {
             // Any name that a file does not define is taken from the others.
-            self.take_while(|letter| !letter.is_whitespace());
+            self.path();
             return Ok(None);
         }
         self.rest = after_word;

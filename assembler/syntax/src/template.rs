@@ -209,22 +209,24 @@ pub fn expression<'a>(tokens: &mut &[Token<'a>]) -> Option<Expr<'a>> {
     binary(tokens, 0, 0)
 }
 
+/// Each operator's mark, and how strongly it binds.
+pub const OPERATORS: [(&str, u8, Binary); 10] = [
+    ("|", 1, Binary::Or),
+    ("^", 2, Binary::Xor),
+    ("&", 3, Binary::And),
+    ("<<", 4, Binary::ShiftLeft),
+    (">>", 4, Binary::SignedShiftRight),
+    ("+", 5, Binary::Add),
+    ("-", 5, Binary::Subtract),
+    ("*", 6, Binary::Multiply),
+    ("/", 6, Binary::SignedDivide),
+    ("%", 6, Binary::SignedRemainder),
+];
+
 fn binary<'a>(tokens: &mut &[Token<'a>], weakest: u8, mut depth: usize) -> Option<Expr<'a>> {
     let mut left = unary(tokens, depth)?;
     while let Some(Token::Mark(mark)) = tokens.first() {
-        let (strength, operator) = match *mark {
-            "|" => (1, Binary::Or),
-            "^" => (2, Binary::Xor),
-            "&" => (3, Binary::And),
-            "<<" => (4, Binary::ShiftLeft),
-            ">>" => (4, Binary::SignedShiftRight),
-            "+" => (5, Binary::Add),
-            "-" => (5, Binary::Subtract),
-            "*" => (6, Binary::Multiply),
-            "/" => (6, Binary::SignedDivide),
-            "%" => (6, Binary::SignedRemainder),
-            _ => break,
-        };
+        let Some(&(_, strength, operator)) = OPERATORS.iter().find(|known| known.0 == *mark) else { break };
         let mut rest = &tokens[1..];
         depth += 1;
         let right = (strength > weakest).then(|| binary(&mut rest, strength, depth)).flatten();

@@ -5,6 +5,7 @@
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use tilecc_machine::isa::OperationId;
+use tilecc_machine::meaning::Binary;
 
 #[derive(Clone, Debug, Default)]
 pub struct Unit {
@@ -18,6 +19,8 @@ pub struct Unit {
     pub destructors: Vec<(SymbolId, u16)>,
     /// Symbols that stand for another's value.
     pub aliases: Vec<(SymbolId, Value)>,
+    /// Symbols for what a `Value` cannot say.
+    pub formulas: Vec<(SymbolId, Formula)>,
     /// The compiler's IR, which the assembler carries into the object unread.
     pub ir: Option<Vec<u8>>,
     /// What the compiler tells a debugger, which is carried on to the executable unread.
@@ -116,7 +119,18 @@ pub struct Value {
     pub addend: i64,
 }
 
+/// An operation on addresses, which the linker works out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Formula {
+    pub operator: Binary,
+    pub operands: [Value; 2],
+}
+
 impl Value {
+    pub fn symbols(&self) -> impl Iterator<Item = SymbolId> + use<> {
+        self.plus.into_iter().chain(self.minus)
+    }
+
     pub fn number(addend: i64) -> Value {
         Value { plus: None, minus: None, addend }
     }
@@ -124,9 +138,7 @@ impl Value {
     pub fn symbol(symbol: SymbolId, addend: i64) -> Value {
         Value { plus: Some(symbol), minus: None, addend }
     }
-}
 
-impl Value {
     /// The number, if no symbol takes part.
     pub fn constant(&self) -> Option<i64> {
         (self.plus.is_none() && self.minus.is_none()).then_some(self.addend)

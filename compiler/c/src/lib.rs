@@ -11,6 +11,7 @@
 mod attribute;
 mod check;
 mod constant;
+mod declarations;
 mod dump;
 mod lexer;
 mod limits;
@@ -28,7 +29,7 @@ mod types;
 mod warning;
 
 pub use limits::SOURCE_BYTES;
-pub use options::{Files, Language, MacroOption, Options, Standard};
+pub use options::{Counting, Files, Language, MacroOption, Options, Probes, Standard};
 pub use preprocess::Dependency;
 pub use warning::Warnings;
 
@@ -112,6 +113,11 @@ impl Checked<'_> {
     /// The trees of all the unit's own functions, or of one.
     pub fn dump(&self, function: Option<&str>) -> String {
         dump::tree(&self.unit, &self.names, &self.report.sources, function)
+    }
+
+    /// A declaration, with a prototype, for each function and variable that is defined at file scope.
+    pub fn declarations(&self) -> String {
+        declarations::text(&self.unit, &self.names, &self.report.sources)
     }
 
     /// The module, unless there were errors, and the diagnostics of all stages.

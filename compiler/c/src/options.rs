@@ -95,6 +95,24 @@ pub struct Options {
     pub describe: bool,
     /// Whether calls to the IR builder are traced until `#pragma off(dump_cg)`.
     pub trace_builder: bool,
+    pub probes: Probes,
+}
+
+/// Code that watches the program as it runs.
+#[derive(Clone, Debug, Default)]
+pub struct Probes {
+    /// Reports the use of a null pointer, and aborts.
+    pub checks_null: bool,
+    /// The function like `printf` that is told of each call and return.
+    pub tracer: Option<String>,
+    pub counting: Option<Counting>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Counting {
+    Calls,
+    /// Statements and conditions too.
+    Expressions,
 }
 
 impl Default for Options {
@@ -123,6 +141,7 @@ impl Default for Options {
             warnings: Warnings::default(),
             describe: false,
             trace_builder: false,
+            probes: Probes::default(),
         }
     }
 }

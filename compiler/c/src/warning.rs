@@ -52,6 +52,7 @@ warnings! {
     ShiftOverflow "shift-overflow" Default,
     SignCompare "sign-compare" Extra,
     SizeofArrayArgument "sizeof-array-argument" Default,
+    StrictPrototypes "strict-prototypes" Named,
     StringCompare "address" All,
     Switch "switch" All,
     TypeLimits "type-limits" All,

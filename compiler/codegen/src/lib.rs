@@ -11,6 +11,7 @@ mod endings;
 mod gaps;
 mod heat;
 mod inspect;
+mod interrupt;
 mod layout;
 mod legalize;
 mod notes;
@@ -201,6 +202,9 @@ impl Backend {
         // For size, a shift by a constant may be a call, which the routines themselves must not make.
         let own_routine = job.program.helpers.get(name.as_str()).filter(|_| name.starts_with("__"));
         oracle.selector.goal = if own_routine.is_some() { Goal::Speed } else { self.goal };
+        if job.symbol.attributes.interrupt {
+            interrupt::point_at_frame(&mut function, self.target)?;
+        }
         job.stage("legal", seen, || legalize::legalize(&mut function, oracle, job.program))?;
         if optimizes && options.runs("cleanup") {
             job.stage("cleanup", seen, || tilecc_opt::clean_up(&mut function, self));

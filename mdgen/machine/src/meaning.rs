@@ -81,7 +81,7 @@ pub enum Micro {
 }
 
 /// Comparisons give 0 or 1. Division by zero gives 0, and so does a logical shift by 64 or more.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Bake)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Bake, serde::Serialize, serde::Deserialize)]
 pub enum Binary {
     Add,
     Subtract,

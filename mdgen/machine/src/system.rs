@@ -15,6 +15,8 @@ pub struct System {
     pub hosted: Hosted,
     /// The physical memory map, for bare-metal programs.
     pub regions: &'static [Region],
+    /// Sections that a bare-metal link puts at these addresses, such as a table of vectors.
+    pub sections: &'static [(&'static str, u64)],
     /// Runs before the first instruction. Its inputs are the entry point and the end of memory.
     pub on_start: Meaning,
     /// Enters a trap handler, given the trap's number and value. If empty, a trap ends the program.
@@ -99,9 +101,14 @@ pub struct Device {
 }
 
 /// The device models that the emulator has.
-pub const DEVICE_MODELS: [&str; 2] = ["uart16550", "latch"];
+pub const DEVICE_MODELS: [&str; 6] = ["uart16550", "latch", "display", "switches", "rtc72421", "ide82c55"];
 
 impl System {
+    /// Cycles in a second.
+    pub fn hertz(&self) -> u64 {
+        if self.clock == 0 { 1_000_000_000 } else { self.clock }
+    }
+
     /// The first region of this kind, which is the one that the linker fills.
     pub fn region(&self, kind: RegionKind) -> Option<&'static Region> {
         self.regions.iter().find(|region| region.kind == kind)

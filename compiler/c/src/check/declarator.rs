@@ -212,6 +212,9 @@ impl Checker<'_> {
             self.report.error(position, format!("a function cannot return `{}`", self.spell(result)));
             return Type::ERROR;
         }
+        if list.old_style {
+            self.report.warn(Warning::StrictPrototypes, position, "this function type has no prototype");
+        }
         let parameters = list.locals.iter().map(|&id| self.unit.locals[id].ty.unqualified()).collect();
         self.unit.types.function(Prototype {
             result: result.unqualified(),

@@ -20,10 +20,11 @@ impl Body<'_, '_> {
             signature.returns_aggregate().then(|| destination.unwrap_or_else(|| self.temporary(result)));
         let address = match named.map(|global| self.lowering.symbol(global)) {
             Some(symbol) => self.code.global(symbol, 0),
-            None => self.value(callee),
+            None => self.pointer(callee),
         };
         let values =
             destination.into_iter().chain(arguments.iter().map(|&argument| self.value(argument))).collect();
+        named.inspect(|&global| self.count_call(global, unit[callee].position));
         named.inspect(|&global| self.pass_chain(global));
         let value = self.code.call(address, signature, values);
         if named.is_some_and(|global| unit.globals[global].attributes.has(Flag::NoReturn)) {

@@ -31,7 +31,10 @@ impl Body<'_, '_> {
                 let place = self.place(place);
                 self.load(&place, ty)
             }
-            ExprKind::Address(place) => self.place(place).address,
+            ExprKind::Address(place) => {
+                self.exempt_from_null_check(place);
+                self.place(place).address
+            }
             ExprKind::Retype(_) | ExprKind::Conditional(..) if self.types.is_void(ty) => {
                 self.without_value(id)
             }
@@ -63,9 +66,11 @@ impl Body<'_, '_> {
             ExprKind::And(..) | ExprKind::Or(..) => {
                 self.choose(id, |body, is_true| body.code.constant(scalar, is_true.into()))
             }
-            ExprKind::Conditional(test, then, otherwise) => {
-                self.choose(test, |body, is_true| body.value(if is_true { then } else { otherwise }))
-            }
+            ExprKind::Conditional(test, then, otherwise) => self.choose(test, |body, is_true| {
+                let arm = if is_true { then } else { otherwise };
+                body.count(arm);
+                body.value(arm)
+            }),
             ExprKind::Expect(inner, _) | ExprKind::IsConstant(inner) => self.value(inner),
             ExprKind::Comma(first, second) => {
                 self.effect(first);
@@ -209,9 +214,11 @@ impl Body<'_, '_> {
                 body.effect(first);
                 body.effect(second);
             }
-            ExprKind::Conditional(test, then, otherwise) => {
-                body.fork(test, true, |body, is_true| body.effect(if is_true { then } else { otherwise }))
-            }
+            ExprKind::Conditional(test, then, otherwise) => body.fork(test, true, |body, is_true| {
+                let arm = if is_true { then } else { otherwise };
+                body.count(arm);
+                body.effect(arm)
+            }),
             ExprKind::Statements(list) => body.statements(list),
             ExprKind::Unreachable => body.start_dead_code(),
             _ => _ = body.compute(id),
@@ -253,6 +260,7 @@ impl Body<'_, '_> {
                     likely.filter(|&likely| likely == is_and),
                 );
                 body.code.block = middle;
+                body.count(right);
                 body.branch_with_hint(right, then, otherwise, likely);
             }
             ExprKind::Comma(first, second) => {

@@ -113,6 +113,7 @@ impl Body<'_, '_> {
                 self.store(&place, value);
             }
         }
+        self.probe_entry();
         if let Some((mark, _)) = function.side_stack {
             self.effect(mark);
         }
@@ -154,6 +155,7 @@ impl Body<'_, '_> {
 
     /// Returns from the function.
     pub fn leave(&mut self, result: Option<Value>) {
+        self.probe_return(result);
         if let Some((_, release)) = self.function.side_stack {
             self.effect(release);
         }

@@ -10,6 +10,7 @@ mod frame;
 mod function;
 mod initializer;
 mod place;
+mod probes;
 mod statement;
 
 use crate::attribute::Flag;
@@ -41,6 +42,7 @@ struct Lowering<'a> {
     addresses: SecondaryMap<LocalId, Option<ir::Value>>,
     blocks: SecondaryMap<LabelId, Option<ir::Block>>,
     frames: Frames,
+    probing: probes::Probing,
     is_lowered: SecondaryMap<FunctionId, bool>,
     /// Present if the unit is to be described.
     variables: Option<describe::Variables>,
@@ -59,6 +61,7 @@ pub fn lower(unit: &Unit, names: &Names, options: &Options, report: &mut Report)
         addresses: SecondaryMap::with_capacity(unit.locals.len()),
         blocks: SecondaryMap::with_capacity(unit.labels.len()),
         frames: Frames::default(),
+        probing: Default::default(),
         is_lowered: SecondaryMap::new(),
         variables: options.describe.then(|| describe::variables(unit)),
         report,
@@ -73,6 +76,7 @@ pub fn lower(unit: &Unit, names: &Names, options: &Options, report: &mut Report)
     while let Some(id) = lowering.queue.pop() {
         lowering.define(id);
     }
+    lowering.write_counts_at_exit();
     for (text, position) in &unit.assembly {
         let location = lowering.location(*position);
         lowering.module.assembly.push((text.clone(), location));

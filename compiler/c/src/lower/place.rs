@@ -56,7 +56,7 @@ impl Body<'_, '_> {
             ExprKind::Local(local) => Place::new(self.local_address(local), ty),
             ExprKind::Global(global) => Place::new(self.global_address(global, position), ty),
             ExprKind::Dereference(pointer) => {
-                Place { context: self.context_of_pointer(pointer), ..Place::new(self.value(pointer), ty) }
+                Place { context: self.context_of_pointer(pointer), ..Place::new(self.pointer(pointer), ty) }
             }
             ExprKind::Member(whole, field) => {
                 let whole = self.deeper(|body| body.place(whole));

@@ -12,6 +12,7 @@ impl Body<'_, '_> {
     pub fn statements(&mut self, list: List) {
         for statement in &self.unit.statements[list.range()] {
             self.move_to(statement.position);
+            self.count_statement(statement);
             match statement.kind {
                 StatementKind::Expression(id) => self.effect(id),
                 StatementKind::Initialize(local, initializer) => self.initialize(local, initializer),
@@ -81,12 +82,14 @@ impl Body<'_, '_> {
         self.fall_into(next);
         if let Some(step) = step {
             self.move_to(self.unit[step].position);
+            self.count(step);
             self.effect(step);
             self.fall_into(test);
         }
         match condition {
             Some(condition) => {
                 self.move_to(self.unit[condition].position);
+                self.count(condition);
                 self.branch(condition, top, exit);
             }
             None => self.code.jump(top),

@@ -11,6 +11,11 @@ impl Types {
         self.spell_around(ty, String::new(), names, LONGEST)
     }
 
+    pub fn spell_declaration(&self, ty: Type, declarator: String, names: &Names) -> String {
+        let room = declarator.len() + LONGEST;
+        self.spell_around(ty, declarator, names, room)
+    }
+
     fn spell_around(&self, ty: Type, inner: String, names: &Names, room: usize) -> String {
         let words =
             [(CONST, "const "), (VOLATILE, "volatile "), (RESTRICT, "restrict "), (ATOMIC, "_Atomic ")];

@@ -17,7 +17,8 @@ impl Compiler<'_> {
             log.dumps += &program.dump(settings.optimizer.dump_function.as_deref());
         }
         let for_speed = matches!(settings.optimizer.level, Level::Two | Level::Three);
-        let module = program.lower(&self.machine.layout_for(settings.environment), for_speed);
+        let options = tilecc_python::Options { for_speed, describe: settings.shows_origins() };
+        let module = program.lower(&self.machine.layout_for(settings.environment), options);
         Ok(self.lowered(module, log))
     }
 }

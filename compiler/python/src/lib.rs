@@ -24,6 +24,14 @@ use source::Source;
 use tilecc_diagnostics::Diagnostic;
 use tilecc_machine::DataLayout;
 
+#[derive(Clone, Copy, Default)]
+pub struct Options {
+    /// The code may grow where that saves checks.
+    pub for_speed: bool,
+    /// The module says what a debugger needs.
+    pub describe: bool,
+}
+
 /// A program whose syntax is right.
 pub struct Parsed {
     source: Source,
@@ -64,8 +72,7 @@ impl Checked {
         dump::trees(&self.functions, &self.versions, function)
     }
 
-    /// `for_speed` lets the code grow where that saves checks.
-    pub fn lower(&self, layout: &DataLayout, for_speed: bool) -> tilecc_ir::Module {
-        lower::lower(&self.source.name, &self.functions, &self.versions, layout, for_speed)
+    pub fn lower(&self, layout: &DataLayout, options: Options) -> tilecc_ir::Module {
+        lower::lower(&self.source.name, &self.functions, &self.versions, layout, options)
     }
 }

@@ -105,6 +105,10 @@ impl Body<'_> {
 
     fn add(&mut self, id: ExpressionId, pair: [ExpressionId; 2]) -> Operand {
         let (values, sum) = (pair.map(|operand| self.held(operand, id + 1)), self.version.expressions[id]);
+        if values.iter().all(|value| value.kinds == Kinds::INTEGER) {
+            let bits = self.code.binary(BinaryOp::Add, values[0].bits, values[1].bits);
+            return self.known(Kinds::INTEGER, bits);
+        }
         let mut join = Join::new(&mut self.code, sum.kinds);
         for (kind, shape) in
             [(Kinds::INTEGER, None), (Kinds::STRING, Some(CHARACTERS)), (Kinds::LIST, Some(sum.elements))]

@@ -6,6 +6,7 @@
 
 mod call;
 mod compare;
+mod describe;
 mod expression;
 mod layout;
 mod list;
@@ -14,6 +15,7 @@ mod operand;
 mod roots;
 mod statement;
 
+use crate::Options;
 use crate::infer::Version;
 use crate::kinds::Kinds;
 use crate::tree::Function;
@@ -86,11 +88,12 @@ pub fn lower(
     functions: &[Function],
     versions: &[Version],
     data: &DataLayout,
-    for_speed: bool,
+    options: Options,
 ) -> ir::Module {
     let layout = Layout::new(data);
     let mut module = ir::Module::new(layout.word, layout.big_endian);
     module.files.push(file.into());
+    module.declarations.extend(options.describe.then(Default::default));
     let size = layout.word_size();
     let result_tag = module.symbols.push(Symbol {
         name: "__py_result_tag".into(),
@@ -104,7 +107,7 @@ pub fn lower(
         constants: FxHashMap::default(),
         result_tag,
         callees: Vec::new(),
-        peels: for_speed && layout.word > ir::Type::I16,
+        peels: options.for_speed && layout.word > ir::Type::I16,
     };
     for version in versions {
         let (function, is_main) = (&functions[version.function], version.function == functions.len() - 1);
@@ -183,6 +186,7 @@ impl Body<'_> {
         }
         self.link_roots();
         self.code.jump(start);
+        self.describe();
         Callee { symbol: self.symbol, allocates: self.allocates(0..function.expressions.len()), stack }
     }
 

@@ -116,9 +116,11 @@ impl Body<'_> {
     }
 
     pub fn go_on_if(&mut self, condition: Value, otherwise: Block) {
-        let next = self.code.add_block();
-        self.branch(condition, [next, otherwise]);
-        self.code.block = next;
+        if self.code.as_constant(condition).is_none_or(|holds| holds == 0) {
+            let next = self.code.add_block();
+            self.branch(condition, [next, otherwise]);
+            self.code.block = next;
+        }
     }
 
     /// If all the values have one of these kinds, runs the code that `case` makes, which must end its

@@ -16,6 +16,8 @@ use tilecc_machine::meaning::Binary;
 
 const MOST_HANDLES: usize = 1024;
 const LONGEST_PATH: u64 = 4096;
+/// The services that take no path: `dup`, `ioctl`, `close`, `lseek`, `read`, `write`, `brk` and the clock.
+const STREAM_SERVICES: [u64; 9] = [23, 24, 29, 57, 62, 63, 64, 214, 403];
 const WORKING_DIRECTORY: i64 = -100;
 
 pub enum Handle {
@@ -43,6 +45,9 @@ impl Emulator<'_> {
     fn service(&mut self, service: u64, [a, b, c, d, e]: [u64; 5]) -> io::Result<u64> {
         let mode = |bits: u64| Mode::from_bits_truncate(bits as _);
         match service {
+            _ if !self.world.has_files && !STREAM_SERVICES.contains(&service) => {
+                return failure(Errno::ACCESS);
+            }
             17 => {
                 let path = [std::env::current_dir()?.into_os_string().into_vec(), vec![0]].concat();
                 return if path.len() as u64 > b { failure(Errno::RANGE) } else { self.put(a, &path) };

@@ -17,11 +17,12 @@ mod world;
 
 pub use devices::Board;
 pub use fast::{Pace, Tier};
+pub use memory::number;
 pub use world::World;
 
 use devices::Devices;
 use memory::Memory;
-use tilecc_assembler::decode::{Decoded, Decoder};
+use tilecc_assembler::decode::Decoder;
 use tilecc_machine::isa::RegisterId;
 use tilecc_machine::{Environment, Machine};
 
@@ -39,6 +40,11 @@ pub struct Emulator<'w> {
     pub host_stack: usize,
     /// The address of the instruction that is running, or ran last.
     here: u64,
+    /// The address after that instruction.
+    sequel: u64,
+    /// Ranges of data addresses. A single step that accesses one sets `touched` to the address, and whether it wrote.
+    pub watched: Vec<std::ops::Range<u64>>,
+    pub touched: Option<(u64, bool)>,
     /// The values of the meanings that are running.
     temps: Vec<u64>,
     /// The trap that the last step took.
@@ -136,6 +142,9 @@ impl<'w> Emulator<'w> {
             counts: Counts::default(),
             host_stack: 512 << 10,
             here: 0,
+            sequel: 0,
+            watched: Vec::new(),
+            touched: None,
             temps: Vec::new(),
             trapped: None,
             was_diverted: false,
@@ -244,8 +253,7 @@ impl<'w> Emulator<'w> {
 
     /// The next instruction as assembly, if it can be fetched with no effect.
     pub fn next_text(&mut self, name: impl Fn(u64) -> Option<String>) -> Option<String> {
-        let decoded: Decoded = self.peek(self.pc())?;
-        Some(self.decoder.text(&decoded, name))
+        Some(self.text_at(self.pc(), name)?.0)
     }
 
     /// The slots of the operand stack, top first.

@@ -100,6 +100,7 @@ impl Emulator<'_> {
         let next =
             here.wrapping_add(instruction.size as u64) & mask(self.machine.isa.register(pc).bits as u32);
         self.set(pc, next);
+        self.sequel = next;
         self.counts.cycles += instruction.cycles as u64;
         self.interpret(instruction.meaning, Some(decoded), &[]).map(drop)
     }
@@ -288,11 +289,15 @@ impl Emulator<'_> {
                     result = temp(if temp(condition) != 0 { yes } else { no })
                 }
                 Micro::Load { space, size, address } => {
-                    result = self.read(space, temp(address), size)?;
+                    let address = temp(address);
+                    self.note_access(space, address, size, false);
+                    result = self.read(space, address, size)?;
                     self.counts.loads += (Some(space) != isa.stack_space) as u64;
                 }
                 Micro::Store { space, size, address, value } => {
-                    self.write(space, temp(address), size, temp(value))?;
+                    let (address, value) = (temp(address), temp(value));
+                    self.note_access(space, address, size, true);
+                    self.write(space, address, size, value)?;
                     self.counts.stores += (Some(space) != isa.stack_space) as u64;
                 }
                 Micro::SkipUnless { condition, .. } if temp(condition) != 0 => {}

@@ -18,6 +18,7 @@ pub struct World<'w> {
     pub(crate) handles: Vec<Option<Handle>>,
     pub(crate) media: Media,
     pub board: crate::Board,
+    pub(crate) has_files: bool,
 }
 
 impl<'w> World<'w> {
@@ -30,6 +31,7 @@ impl<'w> World<'w> {
             handles: (0..3).map(|stream| Some(Handle::Stream(stream))).collect(),
             media: Media::default(),
             board: crate::Board::default(),
+            has_files: true,
         }
     }
 
@@ -50,6 +52,11 @@ impl<'w> World<'w> {
     pub fn with_frames(mut self, input: Option<PathBuf>, output: Option<PathBuf>) -> World<'w> {
         (self.media.input_folder, self.media.output_folder) = (input, output);
         self
+    }
+
+    /// The guest then has its three streams, and nothing else of the host's.
+    pub fn without_files(self) -> World<'w> {
+        World { has_files: false, ..self }
     }
 
     /// Writes out all that is held back.

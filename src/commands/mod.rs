@@ -5,6 +5,7 @@ pub mod assemble;
 pub mod board;
 mod bprint;
 mod conform;
+mod debug;
 pub mod disassemble;
 pub mod embed;
 mod inspect;
@@ -43,6 +44,8 @@ enum Command {
     Ld(Words),
     /// Run an executable, a ROM image or a source file in the emulator
     Run(run::Arguments),
+    /// Run a program under a debugger with gdb's commands
+    Debug(debug::Arguments),
     /// Assemble a file into an object
     As(assemble::Arguments),
     /// Disassemble an executable, an object or a ROM image
@@ -91,6 +94,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Minipython(line) => minipython::main(line.words),
         Command::Opt(arguments) => optimize::main(&arguments),
         Command::Run(arguments) => run::main(&arguments),
+        Command::Debug(arguments) => debug::main(&arguments),
         Command::As(arguments) => assemble::main(&arguments),
         Command::Dis(arguments) => disassemble::main(&arguments),
         Command::Ar(arguments) => archive::main(&arguments),

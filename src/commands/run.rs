@@ -1,15 +1,18 @@
 //! `tilecc run`.
 
+mod report;
+mod watch;
+
+pub use report::{is_abort, report};
+
 use crate::failure::{Failure, Outcome, show};
 use crate::files;
 use crate::target::{DEFAULT_TARGET, TargetOptions};
-use rustc_hash::FxHashMap;
+use std::cell::OnceCell;
 use std::ffi::OsString;
-use std::io::{BufWriter, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use tilecc_assembler::elf::SCRIPT;
-use tilecc_diagnostics::{Diagnostic, Place};
 use tilecc_emulator::{Emulator, Pace, Program, Segment, Stop, Tier, World};
 use tilecc_linker::{Format, Image};
 use tilecc_machine::system::RegionKind;
@@ -20,7 +23,6 @@ pub const FAULT_STATUS: u8 = 139;
 const STEP_LIMIT_STATUS: u8 = 124;
 /// Compiled code turns the guest's calls into the host's, and is slower once they no longer fit.
 pub const HOST_STACK: usize = 64 << 20;
-const PROFILE_ROWS: usize = 25;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -53,6 +55,9 @@ pub struct RunOptions {
     /// At exit, print the cycles by function and by source line
     #[arg(long)]
     pub profile: bool,
+    /// Write the cycles by call stack to a file, as flame graph tools read them
+    #[arg(long, value_name = "FILE")]
+    pub folded: Option<PathBuf>,
     /// The folder of PNG files that the program can read
     #[arg(long, value_name = "DIR")]
     pub input_frames: Option<PathBuf>,
@@ -77,7 +82,7 @@ pub fn main(arguments: &Arguments) -> Outcome {
     if let Some(status) = crate::classic::run_as_ivm_executable(arguments)? {
         return Ok(status);
     }
-    let (machine, image) = match crate::driver::compile_to_run(&arguments.target, path)? {
+    let (machine, image) = match crate::driver::compile_to_run(&arguments.target, path, &[])? {
         Some(compiled) => compiled,
         None => read_image(&arguments.target, path, &files::read(path)?)?,
     };
@@ -186,11 +191,19 @@ fn execute_here(
     emulator.host_stack = HOST_STACK;
     let has_console = image.environment == Environment::Bare && !options.board.line_input;
     let _console = has_console.then(super::board::RawConsole::start);
-    let (limit, base) = (options.max_steps.unwrap_or(u64::MAX), emulator.image_base());
-    let mut cycles = FxHashMap::default();
-    let stop = match options.trace || options.profile {
-        true => watch(machine, &mut emulator, &with_symbols(image), options, &mut cycles),
-        false => emulator.run(Pace {
+    let is_watched = options.trace || options.profile || options.folded.is_some();
+    let (symbols, program) = (OnceCell::new(), OnceCell::new());
+    let program = || {
+        program
+            .get_or_init(|| tilecc_debug::Program::new(machine, symbols.get_or_init(|| with_symbols(image))))
+    };
+    let mut profile = None;
+    let stop = match is_watched.then(|| watch::watch(program(), &mut emulator, options)) {
+        Some((stop, own)) => {
+            profile = Some(own);
+            stop
+        }
+        None => emulator.run(Pace {
             tier: if options.interpret { Tier::Interpret } else { Tier::Compile },
             limit: options.max_steps,
             counts: options.stats,
@@ -202,30 +215,18 @@ fn execute_here(
         .err()
         .filter(|error| error.kind() != std::io::ErrorKind::BrokenPipe)
         .map_or(stop, |error| Stop::HostError(error.to_string()));
-    let report = |message: String, address: u64| {
-        let (image, offset) = (with_symbols(image), address.wrapping_sub(base));
-        let function =
-            image.function_at(offset).map(|symbol| format!(" in `{}`", symbol.name)).unwrap_or_default();
-        let error = Diagnostic::error(format!("{message}, at {address:#x}{function}"));
-        show(&[image
-            .line_at(offset)
-            .into_iter()
-            .fold(error, |error, (file, line)| error.at(Place::line(file, line, &[])))]);
-    };
+    if report::may_be_bad(&stop) {
+        show(report(program(), &mut emulator, &stop, crate::sources::line).as_slice());
+    }
     let status = match stop {
         Stop::Exit(status) => status,
         Stop::HostError(message) => return Err(Failure::input(message)),
-        Stop::Fault { address, cause } => {
-            report(format!("guest fault: {cause}"), address);
-            FAULT_STATUS
-        }
-        Stop::StepLimit => {
-            report(format!("stopped after {limit} instructions"), emulator.pc());
-            STEP_LIMIT_STATUS
-        }
+        Stop::Fault { .. } => FAULT_STATUS,
+        Stop::StepLimit => STEP_LIMIT_STATUS,
     };
-    if options.profile {
-        eprint!("{}", profile(&with_symbols(image), &cycles));
+    if let Some(profile) = profile {
+        options.profile.then(|| eprint!("{}", profile.tables()));
+        options.folded.iter().try_for_each(|path| files::write(path, profile.folded().as_bytes()))?;
     }
     if options.stats {
         let tilecc_emulator::Counts { instructions, cycles, loads, stores } = emulator.counts;
@@ -241,74 +242,4 @@ pub fn with_symbols(image: &Image) -> std::borrow::Cow<'_, Image> {
         image.to_mut().read_symbol_file(&String::from_utf8_lossy(&text));
     }
     image
-}
-
-/// Single-steps, adding up the cycles at each address of the image.
-fn watch(
-    machine: &Machine,
-    emulator: &mut Emulator,
-    image: &Image,
-    options: &RunOptions,
-    cycles: &mut FxHashMap<u64, u64>,
-) -> Stop {
-    let (base, isa) = (emulator.image_base(), &machine.isa);
-    let label = |address: u64| {
-        let offset = address.wrapping_sub(base);
-        let function = image.function_at(offset)?;
-        Some(if offset == function.address {
-            function.name.clone()
-        } else {
-            format!("{}+{}", function.name, offset - function.address)
-        })
-    };
-    let mut out = BufWriter::new(std::io::stderr());
-    while emulator.counts.instructions < options.max_steps.unwrap_or(u64::MAX) {
-        let (address, before) = (emulator.pc(), emulator.counts.cycles);
-        let traced = options
-            .trace
-            .then(|| (emulator.next_text(label).unwrap_or_default(), emulator.registers().to_vec()));
-        let outcome = emulator.step();
-        *cycles.entry(address.wrapping_sub(base)).or_default() += emulator.counts.cycles - before;
-        if let Some((text, old)) = traced {
-            let mut line = format!(
-                "{address:04x} {:24} {:28}",
-                label(address).unwrap_or_default(),
-                text.replace('\t', " ")
-            );
-            for (index, (new, old)) in emulator.registers().iter().zip(old).enumerate() {
-                line.extend(
-                    (*new != old && index != isa.pc.0 as usize)
-                        .then(|| format!(" {}={new:#x}", isa.registers[index].name)),
-                );
-            }
-            line.extend(emulator.operand_stack(1).first().map(|top| format!(" top={top:#x}")));
-            if writeln!(out, "{}", line.trim_end()).is_err() {
-                return Stop::Exit(141);
-            }
-        }
-        if let Err(stop) = outcome {
-            return stop;
-        }
-    }
-    Stop::StepLimit
-}
-
-fn profile(image: &Image, cycles: &FxHashMap<u64, u64>) -> String {
-    let total = cycles.values().sum::<u64>().max(1);
-    let table = |heading: &str, key: &dyn Fn(u64) -> Option<String>| {
-        let mut sums: FxHashMap<String, u64> = FxHashMap::default();
-        for (&address, &count) in cycles {
-            key(address).into_iter().for_each(|key| *sums.entry(key).or_default() += count);
-        }
-        let mut rows: Vec<_> = sums.into_iter().map(|(key, count)| (std::cmp::Reverse(count), key)).collect();
-        rows.sort_unstable();
-        let heading = rows.first().map(|_| format!("{:>14} {:>6}  {heading}\n", "cycles", "%"));
-        let row = |(std::cmp::Reverse(count), key): &(std::cmp::Reverse<u64>, String)| {
-            format!("{count:14} {:6.2}  {key}\n", 100.0 * *count as f64 / total as f64)
-        };
-        heading.into_iter().chain(rows.iter().take(PROFILE_ROWS).map(row)).collect::<String>()
-    };
-    table("function", &|address| {
-        Some(image.function_at(address).map_or("(unknown)", |symbol| &symbol.name).into())
-    }) + &table("line", &|address| image.line_at(address).map(|(file, line)| format!("{file}:{line}")))
 }

@@ -263,11 +263,12 @@ fn with_compiler<T>(
 pub fn compile_to_run(
     target: &TargetOptions,
     path: &Path,
+    options: &[&str],
 ) -> Result<Option<(&'static Machine, Image)>, Failure> {
     let source @ Input::Source(..) = Input::of(path.into())? else { return Ok(None) };
     let (mut settings, machine) = (Settings::new(Environment::Hosted), target.or(DEFAULT_TARGET)?);
     // Lines let a fault or a profile point into the source.
-    arguments::read(&mut settings, vec!["-g".into()], false)?;
+    arguments::read(&mut settings, ["-g"].iter().chain(options).map(OsString::from).collect(), false)?;
     settings.inputs.push(source);
     settings.add_default_libraries(machine);
     Ok(Some((machine, with_compiler(&settings, machine, link_inputs)?)))

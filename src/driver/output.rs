@@ -62,6 +62,16 @@ impl Compiler<'_> {
         }
     }
 
+    fn dwarf(&self, image: &Image) -> Result<Vec<(&'static str, Vec<u8>)>> {
+        if image.lines.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (program, folder) =
+            (tilecc_debug::Program::new(self.machine, image), std::env::current_dir().unwrap_or_default());
+        tilecc_debug::dwarf(&program, &folder.to_string_lossy())
+            .map_err(|cause| error(format!("cannot write DWARF: {cause}")))
+    }
+
     /// `text` is the program as assembly, if that is the output.
     fn write_program(&self, mut image: Image, text: Option<Vec<u8>>, log: &mut Log) -> Result<()> {
         let (linking, output, format) = (&self.settings.linking, self.output_path(), self.format()?);
@@ -110,7 +120,10 @@ impl Compiler<'_> {
                         .into(),
                 ));
             }
-            None => encode(&image, format)?,
+            None => {
+                image.dwarf = log.timed("dwarf", |_| self.dwarf(&image))?;
+                encode(&image, format)?
+            }
             Some(text) => text,
         };
         let runs = bytes.starts_with(b"#!") && format == Format::Executable;

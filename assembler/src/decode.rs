@@ -19,6 +19,7 @@ pub struct Decoded {
 }
 
 /// How many bytes hold the instruction's fixed bits.
+#[inline]
 fn telling_bytes(instruction: &Instruction) -> u8 {
     (128 - instruction.mask.leading_zeros()).div_ceil(8) as u8
 }
@@ -65,22 +66,31 @@ impl Decoder {
     }
 
     /// Decodes the start of `bytes`.
+    #[inline(always)]
     pub fn decode_slice(&self, address: u64, bytes: &[u8]) -> Option<Decoded> {
-        self.decode(address, true, |offset| bytes.get(offset as usize).copied().ok_or(())).ok().flatten()
+        let Some(&window) = bytes.first_chunk() else {
+            return self
+                .decode(address, true, |offset| bytes.get(offset as usize).copied().ok_or(()))
+                .ok()?;
+        };
+        let (bits, mut candidates) =
+            (u128::from_le_bytes(window), self.candidates[window[0] as usize].iter());
+        let &instruction = candidates.find(|instruction| bits & instruction.mask == instruction.bits)?;
+        let decoded =
+            Decoded { instruction, bits: bits & u128::MAX >> (128 - 8 * instruction.size), address };
+        (self.isa.classes.is_empty() || self.names_registers(&decoded)).then_some(decoded)
     }
 
     /// A field can have more values than its class has registers.
-    #[inline]
     fn names_registers(&self, decoded: &Decoded) -> bool {
-        self.isa.classes.is_empty()
-            || self.isa.operation(decoded.instruction.operation).holes().enumerate().all(|(index, hole)| {
-                match hole {
-                    Piece::Register(class) => {
-                        (decoded.operand(index) as usize) < self.isa.class(class).members.len()
-                    }
-                    _ => true,
+        self.isa.operation(decoded.instruction.operation).holes().enumerate().all(
+            |(index, hole)| match hole {
+                Piece::Register(class) => {
+                    (decoded.operand(index) as usize) < self.isa.class(class).members.len()
                 }
-            })
+                _ => true,
+            },
+        )
     }
 
     /// The instruction as assembly. `name` may give a label for an address that it counts from its own.

@@ -45,8 +45,10 @@ pub struct Emulator<'w> {
     /// Ranges of data addresses. A single step that accesses one sets `touched` to the address, and whether it wrote.
     pub watched: Vec<std::ops::Range<u64>>,
     pub touched: Option<(u64, bool)>,
-    /// The values of the meanings that are running.
-    temps: Vec<u64>,
+    /// Room for the values of meanings, lent to each that runs.
+    temps: Vec<step::Temps>,
+    /// For each space, the addresses that are plain RAM whatever the machine's state.
+    plain: Vec<memory::Plain>,
     /// The trap that the last step took.
     trapped: Option<step::Trap>,
     /// Whether the last step did more than its instruction: it trapped, or took an interrupt.
@@ -137,6 +139,9 @@ impl<'w> Emulator<'w> {
             registers: machine.isa.registers.iter().map(|register| register.hardwired.unwrap_or(0)).collect(),
             tables: machine.system.tables.iter().map(|table| vec![0; table.length as usize]).collect(),
             devices: Devices::new(memory.regions, machine.system.hertz(), &world.board),
+            plain: (0..machine.system.spaces.len() as u8)
+                .map(|space| memory.plain(&machine.system, space, hosted))
+                .collect(),
             memory,
             world,
             counts: Counts::default(),

@@ -23,7 +23,6 @@ impl Mapping {
         Ok(Mapping { start: start.cast(), length })
     }
 
-    #[cfg(feature = "jit")]
     pub fn address(&self) -> u64 {
         self.start.expose_provenance() as u64
     }

@@ -39,7 +39,22 @@ pub enum Cell {
     Nothing,
 }
 
+/// A run of addresses from `Memory::start` on, and the offset of the first in `Memory::bytes`.
+#[derive(Clone, Copy, Debug)]
+pub struct Plain {
+    pub length: u64,
+    pub offset: u64,
+}
+
 impl Memory {
+    /// The part of a space that needs no translation, does not wrap, and has no devices.
+    pub fn plain(&self, system: &System, space: u8, hosted: bool) -> Plain {
+        let end = 1u64.checked_shl(system.spaces[space as usize].bits as u32);
+        let length = end.map_or(self.size, |end| self.size.min(end.saturating_sub(self.start)));
+        let offset = if space == system.code_space { self.code } else { 0 };
+        Plain { length: if hosted && !self.repeats { length } else { 0 }, offset }
+    }
+
     fn new(start: u64, size: u64, code: u64, regions: &'static [Region]) -> Result<Memory, LoadError> {
         let length = size
             .checked_add(code)
@@ -62,6 +77,7 @@ impl Memory {
         })
     }
 
+    #[inline]
     pub fn mark_code(&mut self, range: Range<usize>) {
         self.bytes[self.code_map..][range.clone()].fill(1);
         let known = if self.lifted.is_empty() { &range } else { &self.lifted };
@@ -72,14 +88,14 @@ impl Memory {
         self.bytes[self.code_map..][std::mem::take(&mut self.lifted)].fill(0);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn holds_code(&self, offset: usize, size: usize) -> bool {
         let range = offset.max(self.lifted.start)..(offset + size).min(self.lifted.end);
-        self.bytes[self.code_map..].get(range).is_some_and(|marks| marks.contains(&1))
+        !range.is_empty() && self.bytes[self.code_map..][range].contains(&1)
     }
 
     /// Bytes that are about to be written.
-    #[inline]
+    #[inline(always)]
     pub fn for_writing(&mut self, offset: usize, size: usize) -> &mut [u8] {
         if self.holds_code(offset, size) {
             self.overwritten.extend(offset..offset + size.min(8));
@@ -134,16 +150,21 @@ impl Memory {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn number(bytes: &[u8], big_endian: bool) -> u64 {
     let add = |value: u64, &byte: &u8| value << 8 | byte as u64;
-    if big_endian { bytes.iter().fold(0, add) } else { bytes.iter().rev().fold(0, add) }
+    match (bytes.try_into(), big_endian) {
+        (Ok(word), false) => u64::from_le_bytes(word),
+        (_, false) => bytes.iter().rev().fold(0, add),
+        (_, true) => bytes.iter().fold(0, add),
+    }
 }
 
-#[inline]
+#[inline(always)]
 pub fn put_number(bytes: &mut [u8], value: u64, big_endian: bool) {
-    match big_endian {
-        true => bytes.copy_from_slice(&value.to_be_bytes()[8 - bytes.len()..]),
-        false => bytes.copy_from_slice(&value.to_le_bytes()[..bytes.len()]),
+    match (bytes.len(), big_endian) {
+        (8, false) => bytes.copy_from_slice(&value.to_le_bytes()),
+        (size, false) => bytes.copy_from_slice(&value.to_le_bytes()[..size]),
+        (size, true) => bytes.copy_from_slice(&value.to_be_bytes()[8 - size..]),
     }
 }

@@ -7,7 +7,9 @@ use crate::memory::{Cell, number, put_number};
 use crate::{Emulator, Stop};
 use tilecc_assembler::decode::Decoded;
 use tilecc_machine::isa::{ClassId, RegisterId};
-use tilecc_machine::meaning::{Meaning, Micro, Service, mask};
+use tilecc_machine::meaning::{MOST_MICROS, Meaning, Micro, Service, mask};
+
+pub type Temps = Box<[u64; MOST_MICROS]>;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Trap {
@@ -90,11 +92,9 @@ impl Emulator<'_> {
 
     fn instruction(&mut self) -> Result<()> {
         let here = self.here;
-        // The decoder is lent out, so that fetching can use the rest of the emulator.
-        let decoder = self.decoder.clone();
-        let Some(decoded) = decoder.decode(here, false, |offset| self.fetch(here, offset))? else {
-            let byte = self.fetch(here, 0)?;
-            return self.fault(format!("undefined instruction {byte:#04x}"));
+        let mut decoded = match self.decode_plain(here) {
+            Some((decoded, _)) => decoded,
+            None => self.fetch_instruction(here)?,
         };
         let (instruction, pc) = (decoded.instruction, self.machine.isa.pc);
         let next =
@@ -102,7 +102,33 @@ impl Emulator<'_> {
         self.set(pc, next);
         self.sequel = next;
         self.counts.cycles += instruction.cycles as u64;
-        self.interpret(instruction.meaning, Some(decoded), &[]).map(drop)
+        self.interpret(instruction.meaning, Some(&mut decoded), &[]).map(drop)
+    }
+
+    /// Fetches an instruction's early bytes one by one, as the machine does.
+    #[inline(never)]
+    fn fetch_instruction(&mut self, here: u64) -> Result<Decoded> {
+        // The decoder is lent out, so that fetching can use the rest of the emulator.
+        let decoder = self.decoder.clone();
+        let Some(decoded) = decoder.decode(here, false, |offset| self.fetch(here, offset))? else {
+            let byte = self.fetch(here, 0)?;
+            return self.fault(format!("undefined instruction {byte:#04x}"));
+        };
+        Ok(decoded)
+    }
+
+    /// Where in `Memory::bytes` an access lies, if it is sure to be all plain RAM.
+    #[inline(always)]
+    fn plain_offset(&self, space: u8, address: u64, size: u8) -> Option<usize> {
+        let (plain, offset) = (self.plain[space as usize], address.wrapping_sub(self.memory.start));
+        (offset < plain.length.saturating_sub(size as u64 - 1)).then(|| (plain.offset + offset) as usize)
+    }
+
+    /// An instruction that lies well within plain RAM, and its offset there.
+    #[inline(always)]
+    pub(crate) fn decode_plain(&self, address: u64) -> Option<(Decoded, usize)> {
+        let offset = self.plain_offset(self.machine.system.code_space, address, 16)?;
+        Some((self.decoder.decode_slice(address, &self.memory.bytes[offset..][..16])?, offset))
     }
 
     fn code_address(&self, address: u64, offset: u8) -> (u8, u64) {
@@ -176,8 +202,16 @@ impl Emulator<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(&mut self, space: u8, address: u64, size: u8) -> Result<u64> {
+        match self.plain_offset(space, address, size) {
+            Some(at) => Ok(number(&self.memory.bytes[at..][..size as usize], self.machine.layout.big_endian)),
+            None => self.read_mapped(space, address, size),
+        }
+    }
+
+    #[inline(never)]
+    fn read_mapped(&mut self, space: u8, address: u64, size: u8) -> Result<u64> {
         let big_endian = self.machine.layout.big_endian;
         if self.is_whole(space, address, size)
             && let Cell::Ram(at) | Cell::Rom(at) = self.cell(space, address, size as u64, false)?
@@ -193,12 +227,21 @@ impl Emulator<'_> {
         Ok(number(&bytes[..size as usize], big_endian))
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&mut self, space: u8, address: u64, size: u8, value: u64) -> Result<()> {
-        let big_endian = self.machine.layout.big_endian;
-        if Some(space) == self.machine.isa.stack_space && address < self.memory.stack_floor {
+        if address < self.memory.stack_floor && Some(space) == self.machine.isa.stack_space {
             return self.fault("stack overflow".into());
         }
+        let Some(at) = self.plain_offset(space, address, size) else {
+            return self.write_mapped(space, address, size, value);
+        };
+        put_number(self.memory.for_writing(at, size as usize), value, self.machine.layout.big_endian);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn write_mapped(&mut self, space: u8, address: u64, size: u8, value: u64) -> Result<()> {
+        let big_endian = self.machine.layout.big_endian;
         if self.is_whole(space, address, size)
             && let Cell::Ram(at) = self.cell(space, address, size as u64, true)?
         {
@@ -229,36 +272,38 @@ impl Emulator<'_> {
         self.writes += 1;
     }
 
+    #[inline(never)]
     pub(crate) fn routine(&mut self, meaning: Meaning, inputs: &[u64]) -> Result<u64> {
         self.interpret(meaning, None, inputs)
     }
 
-    fn interpret(&mut self, meaning: Meaning, decoded: Option<Decoded>, inputs: &[u64]) -> Result<u64> {
-        let base = self.temps.len();
-        self.temps.resize(base + meaning.len(), 0);
-        let outcome = self.interpret_at(base, meaning, decoded, inputs);
-        self.temps.truncate(base);
+    #[inline(always)]
+    fn interpret(&mut self, meaning: Meaning, decoded: Option<&mut Decoded>, inputs: &[u64]) -> Result<u64> {
+        let fresh = || vec![0; MOST_MICROS].try_into().expect("the length is that of the type");
+        let mut temps = self.temps.pop().unwrap_or_else(fresh);
+        let outcome = self.interpret_with(&mut temps, meaning, decoded, inputs);
+        self.temps.push(temps);
         outcome
     }
 
-    fn interpret_at(
+    #[inline(always)]
+    fn interpret_with(
         &mut self,
-        base: usize,
+        temps: &mut [u64; MOST_MICROS],
         meaning: Meaning,
-        mut decoded: Option<Decoded>,
+        mut decoded: Option<&mut Decoded>,
         inputs: &[u64],
     ) -> Result<u64> {
         let isa = &self.machine.isa;
-        let named = |decoded: &Option<Decoded>, class: ClassId, operand: u8| {
+        let named = |decoded: &Option<&mut Decoded>, class: ClassId, operand: u8| {
             isa.class(class).members
                 [decoded.as_ref().map_or(0, |decoded| decoded.operand(operand as usize)) as usize]
         };
         let mut index = 0;
-        while let Some(&micro) = meaning.get(index) {
-            let temps = &self.temps[base..];
-            let temp = |temp: u16| temps[temp as usize];
+        while let Some(micro) = meaning.get(index) {
+            let temp = |temp: u16| temps[temp as usize % MOST_MICROS];
             let (mut result, mut next) = (0, index + 1);
-            match micro {
+            match *micro {
                 Micro::Number(number) => result = number,
                 Micro::Input(input) => {
                     result = match &decoded {
@@ -327,7 +372,7 @@ impl Emulator<'_> {
                 }
                 Micro::Return(value) => return Ok(temp(value)),
             }
-            self.temps[base + index] = result;
+            temps[index % MOST_MICROS] = result;
             index = next;
         }
         Ok(0)

@@ -7,9 +7,8 @@ use crate::declarations::Declarations;
 use crate::parse::{Expression, Kind, Node, Result, Statement};
 use tilecc_machine::bake::leak;
 use tilecc_machine::isa::{ClassId, RegisterId};
-use tilecc_machine::meaning::{Binary, Meaning, Micro, SERVICES, Temp, mask};
+use tilecc_machine::meaning::{Binary, MOST_MICROS, Meaning, Micro, SERVICES, Temp, mask};
 
-const MOST_MICROS: usize = 4000;
 const DEEPEST_CALL: usize = 16;
 
 /// What a local name stands for.
@@ -33,6 +32,8 @@ pub struct Lowering<'a, 'b> {
     code: Vec<Micro>,
     locals: Vec<(&'a str, Local)>,
     depth: usize,
+    /// What the stack pointer is known to hold. Pushes and pops read it back all the time.
+    stack_value: Option<Temp>,
     /// The operand that `fetch` names.
     pub late: Option<u8>,
 }
@@ -42,7 +43,14 @@ impl<'a, 'b> Lowering<'a, 'b> {
     pub fn new(declared: &'b Declarations<'a>, inputs: &[(&'a str, Option<ClassId>)]) -> Self {
         let locals =
             inputs.iter().zip(0..).map(|(&(name, class), index)| (name, Local::Operand(index, class)));
-        Lowering { declared, code: Vec::new(), locals: locals.collect(), depth: 0, late: None }
+        Lowering {
+            declared,
+            code: Vec::new(),
+            locals: locals.collect(),
+            depth: 0,
+            stack_value: None,
+            late: None,
+        }
     }
 
     pub fn routine(&mut self, body: &[Statement<'a>]) -> Result<Meaning> {
@@ -52,7 +60,24 @@ impl<'a, 'b> Lowering<'a, 'b> {
         Ok(without_dead_values(std::mem::take(&mut self.code)))
     }
 
+    /// Half the room is left for the rest of the expressions that are open.
+    fn check_length(&self, node: &Node) -> Result<()> {
+        if self.code.len() > MOST_MICROS / 2 {
+            return Err(node.error(format!("a meaning may come to {} micro-operations", MOST_MICROS / 2)));
+        }
+        Ok(())
+    }
+
     fn emit(&mut self, micro: Micro) -> Temp {
+        let is_stack = |register| self.declared.stack.is_some_and(|stack| stack.0 == register);
+        self.stack_value = match (micro, self.stack_value) {
+            (Micro::Get(register), Some(value)) if is_stack(register) => return value,
+            (Micro::Get(register), None) if is_stack(register) => Some(self.code.len() as Temp),
+            (Micro::Set(register, value), _) if is_stack(register) => Some(value),
+            // `FetchRest` also holds the place of each skip.
+            (Micro::SetOperand { .. } | Micro::Service(..) | Micro::FetchRest, _) => None,
+            (_, known) => known,
+        };
         self.code.push(micro);
         (self.code.len() - 1) as Temp
     }
@@ -74,6 +99,12 @@ impl<'a, 'b> Lowering<'a, 'b> {
             }
             (Add | Or, Some(0), _) => right,
             (And, _, Some(0)) => right,
+            (Add | Subtract, _, Some(second))
+                if let Micro::Binary(inner @ (Add | Subtract), base, first) = self.code[left as usize]
+                    && let Some(first) = self.known(first) =>
+            {
+                self.with_number(Add, base, operator.apply(inner.apply(0, first), second))
+            }
             _ => self.emit(Micro::Binary(operator, left, right)),
         }
     }
@@ -139,6 +170,7 @@ impl<'a, 'b> Lowering<'a, 'b> {
             self.block(otherwise, false)?;
             self.code[exit] = Micro::Skip { to: self.code.len() as u16 };
         }
+        self.stack_value = None;
         Ok(())
     }
 
@@ -276,9 +308,7 @@ impl<'a, 'b> Lowering<'a, 'b> {
 
     fn value(&mut self, expression: &Expression<'a>) -> Result<Temp> {
         let node = &expression.node;
-        if self.code.len() > MOST_MICROS {
-            return Err(node.error(format!("a meaning may come to {MOST_MICROS} micro-operations")));
-        }
+        self.check_length(node)?;
         Ok(match &expression.kind {
             Kind::Number(value) => self.number(*value),
             Kind::Name(name) => match (self.target(expression)?, self.local(name), *name) {
@@ -388,9 +418,7 @@ impl<'a, 'b> Lowering<'a, 'b> {
             self.number(0);
             let parameters = function.parameters.iter().copied().zip(values.into_iter().map(Local::Value));
             let caller = std::mem::replace(&mut self.locals, parameters.collect());
-            if self.code.len() > MOST_MICROS {
-                return Err(node.error(format!("a meaning may come to {MOST_MICROS} micro-operations")));
-            }
+            self.check_length(node)?;
             self.depth += 1;
             let result = self.block(&function.body, true)?;
             self.depth -= 1;

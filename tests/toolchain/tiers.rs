@@ -180,7 +180,7 @@ fn outcome(
 fn compare(machine: &'static Machine, program: &Program, limit: u64, seed: u64) -> u64 {
     let pace = |tier| Pace { tier, limit: Some(limit), counts: true };
     let reference = outcome(machine, program, pace(Tier::SingleStep));
-    for tier in [Tier::Interpret, Tier::CompileEagerly] {
+    for tier in [Tier::Interpret, Tier::Compile, Tier::CompileEagerly] {
         assert_eq!(
             outcome(machine, program, pace(tier)),
             reference,

@@ -1,7 +1,7 @@
 //! The blocks that have been lifted in one mode, and what has been learnt by running them.
 //!
-//! Blocks fall into groups that follow the guest's functions: the target of a call starts a group, and
-//! any other block joins that of the block that leads to it.
+//! Blocks fall into groups that follow the guest's functions: the target of a call or a `switch`
+//! starts a group, and any other block joins that of the block that leads to it.
 
 use super::interpret::{Program, prepare};
 use super::ir::{Arg, Code, End};
@@ -13,16 +13,13 @@ pub type BlockId = u32;
 
 pub const UNLINKED: BlockId = BlockId::MAX;
 
-/// A jump that goes to more places than this is not treated as a `switch`.
-const MOST_TARGETS: usize = 1024;
-
 pub struct Block {
     pub code: Arc<Code>,
     pub program: Program,
     /// For each end, the address that it last went to and the block there.
     pub links: [(u64, BlockId); 2],
     pub runs: u32,
-    /// The address of a compiled function that can start here, or 0.
+    /// The address of compiled code that starts here, or 0.
     pub native: u64,
     pub group: u32,
     /// Runs often start here: at a loop's head, or after a single step.
@@ -31,19 +28,17 @@ pub struct Block {
     pub follows_call: bool,
     /// `Code::thinned` has been tried.
     is_thin: bool,
-    /// Where a computed jump has gone, other than back to a caller.
-    pub targets: Vec<BlockId>,
+    /// It ends in a computed jump that has gone elsewhere than back to a caller.
+    pub switches: bool,
 }
 
 #[derive(Default)]
-#[cfg_attr(not(feature = "jit"), allow(dead_code))]
 pub struct Group {
     pub root: BlockId,
     pub members: Vec<BlockId>,
     /// Instructions: in all its blocks, and interpreted since it was last compiled.
     pub size: u64,
     pub heat: u64,
-    pub is_compiling: bool,
 }
 
 #[derive(Default)]
@@ -56,7 +51,6 @@ pub struct Cache {
     return_addresses: FxHashSet<u64>,
     /// For each page of code that goes through translation: an address in it, and its offset in memory.
     pub pages: FxHashMap<u64, (u64, usize)>,
-    #[cfg(feature = "jit")]
     pub links: super::native::Links,
 }
 
@@ -78,7 +72,7 @@ impl Cache {
     pub fn add(&mut self, model: &Model, code: Code, origin: Origin) -> BlockId {
         let (id, address) = (self.blocks.len() as BlockId, code.address);
         let inherited = match origin {
-            Origin::End(from, _) if self.blocks[from as usize].code.returns_to.is_some() => None,
+            Origin::End(from, _) if self.starts_group(from, address) => None,
             Origin::End(from, _) | Origin::Steps(from) => {
                 self.expected.remove(&address).or(Some(self.blocks[from as usize].group))
             }
@@ -101,7 +95,7 @@ impl Cache {
             is_entry: false,
             follows_call: self.return_addresses.contains(&address),
             is_thin: false,
-            targets: Vec::new(),
+            switches: false,
         });
         id
     }
@@ -129,6 +123,13 @@ impl Cache {
         }
     }
 
+    /// Whether going from a block to this address is a call or a `switch`.
+    fn starts_group(&self, from: BlockId, address: u64) -> bool {
+        let code = &self.blocks[from as usize].code;
+        code.returns_to.is_some()
+            || matches!(code.end, End::Jump(Arg::Node(_))) && !self.return_addresses.contains(&address)
+    }
+
     fn new_group(&mut self, root: BlockId) -> u32 {
         self.groups.push(Group { root, ..Group::default() });
         self.groups.len() as u32 - 1
@@ -141,28 +142,18 @@ impl Cache {
             self.blocks[to as usize].is_entry |= matches!(origin, Origin::Steps(_));
             return;
         };
+        let starts_group = self.starts_group(from, address);
         let source = &mut self.blocks[from as usize];
         source.links[end] = (address, to);
-        match (source.code.returns_to, source.code.end) {
-            (Some(_), _) if self.groups[group as usize].root != to => {
-                let size = self.groups[group as usize].size;
-                let own = self.new_group(to);
-                self.groups[own as usize].size = size;
-                self.blocks[to as usize].group = own;
-            }
-            (Some(_), _) => {}
-            (None, End::Jump(Arg::Node(_))) => {
-                if !self.return_addresses.contains(&address)
-                    && source.targets.len() < MOST_TARGETS
-                    && !source.targets.contains(&to)
-                {
-                    source.targets.push(to);
-                }
-            }
-            (None, _) => {
-                let goes_back = address <= source.code.address;
-                self.blocks[to as usize].is_entry |= goes_back;
-            }
+        source.switches |= starts_group;
+        if !starts_group {
+            let goes_back =
+                address <= source.code.address && !matches!(source.code.end, End::Jump(Arg::Node(_)));
+            self.blocks[to as usize].is_entry |= goes_back;
+        } else if self.groups[group as usize].root != to {
+            let own = self.new_group(to);
+            self.groups[own as usize].size = self.groups[group as usize].size;
+            self.blocks[to as usize].group = own;
         }
     }
 }

@@ -16,7 +16,6 @@ use tilecc_machine::meaning::Service::{self, AddSample, PutByte, PutChar, SetPix
 use tilecc_machine::meaning::{Binary, Micro, Temp, mask};
 
 const MOST_INSTRUCTIONS: u64 = 400;
-const MOST_OPS: usize = 2000;
 const MOST_HELD: usize = 24;
 
 /// The keys of static addresses start here, beyond any distance from the anchor.
@@ -154,8 +153,8 @@ impl<S: Source> Run<'_, S> {
             let next =
                 here.wrapping_add(decoded.instruction.size as u64) & mask(isa.register(isa.pc).bits as u32);
             let Some(target) = self.instruction(&decoded, next) else { return (End::Step(here), here) };
-            let is_full =
-                self.state.counts.instructions == MOST_INSTRUCTIONS || self.state.fold.ops.len() > MOST_OPS;
+            let is_full = self.state.counts.instructions == MOST_INSTRUCTIONS
+                || self.state.fold.ops.len() > model::MOST_OPS as usize / 2;
             if target == number(next) && !is_full && self.anchor().anchored().is_some() {
                 self.state.here = next;
                 continue;
@@ -181,7 +180,9 @@ impl<S: Source> Run<'_, S> {
     fn instruction(&mut self, decoded: &Decoded, next: u64) -> Option<Value> {
         let (meaning, pc) = (decoded.instruction.meaning, self.model.machine.isa.pc.0 as u32);
         let state = &mut *self.state;
-        state.temps.resize(state.temps.len().max(meaning.len()), number(0));
+        if state.temps.len() < meaning.len() {
+            state.temps.resize(meaning.len(), number(0));
+        }
         state.sets.clear();
         state.sets.push((pc, number(next)));
         state.stores.clear();

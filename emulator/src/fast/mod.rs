@@ -1,23 +1,20 @@
 //! The fast tiers, and the loop that moves between them and the single-stepper.
 //!
 //! Code is lifted a block at a time (`lift`), interpreted while it is cold (`interpret`), and compiled a
-//! function at a time when it is hot (`native`). Lifted code leaves to the single-stepper before anything
+//! region at a time when it is hot (`native`). Lifted code leaves to the single-stepper before anything
 //! unusual: a fault, a device, a service, a change of mode, a write to code, or the end of its fuel, which
 //! is the number of instructions that are sure to come before the next event or the step limit.
 //!
 //! Invariant: between two turns of `dispatch`, the emulator is as single steps would have left it.
 
 mod cache;
-#[cfg(feature = "jit")]
 mod emit;
 mod fold;
 mod interpret;
 mod ir;
 mod lift;
 mod model;
-#[cfg(feature = "jit")]
 mod native;
-#[cfg(feature = "jit")]
 mod region;
 
 pub use model::Model;
@@ -34,8 +31,11 @@ use tilecc_assembler::decode::Decoded;
 use tilecc_machine::isa::RegisterId;
 use tilecc_machine::meaning::SERVICES;
 
+/// Lifting an instruction costs as much as this many single steps, and most of a program runs less often.
+const STEPS_BEFORE_LIFTING: u8 = 4;
+const COUNTED_ADDRESSES: usize = 1 << 21;
 /// An interpreted block reports its heat once in so many runs.
-const RUNS_PER_REPORT: u32 = 64;
+const RUNS_PER_REPORT: u32 = 16;
 /// After so many blocks whose stack is not where stacks usually are, it is treated like any other memory.
 const MOST_STRAY_FRAMES: u32 = 1000;
 /// Beyond so many blocks, or modes, all are dropped and lifted again.
@@ -48,9 +48,9 @@ const STACK_ROOM: u64 = 1 << 20;
 pub enum Tier {
     SingleStep,
     Interpret,
-    /// Compiles hot code in the background, where the build and the host allow; otherwise it interprets.
+    /// Compiles hot code, where the host allows; otherwise it interprets.
     Compile,
-    /// Compiles all code as soon as it has run, and waits for it. For testing the compiler.
+    /// Compiles all code as soon as it has run. For testing the compiler.
     CompileEagerly,
 }
 
@@ -77,6 +77,9 @@ struct Runner<'e, 'w> {
     reserved: FxHashSet<u64>,
     /// Offsets of code that has been overwritten, and is no longer lifted.
     volatile: FxHashSet<usize>,
+    /// How often each address has been single-stepped as new code, by its low bits.
+    visits: Vec<u8>,
+    steps_before_lifting: u8,
     /// Single steps to take before any more lifted code.
     owed: u64,
     origin: Origin,
@@ -85,7 +88,6 @@ struct Runner<'e, 'w> {
     stop: Option<Stop>,
     is_stale: bool,
     is_leaving: bool,
-    #[cfg(feature = "jit")]
     jit: native::Jit,
 }
 
@@ -101,7 +103,6 @@ impl Emulator<'_> {
         };
         self.registers.resize(model.all_registers(), 0);
         self.page_cache = (!self.hosted).then(|| model.clone());
-        #[cfg(feature = "jit")]
         let host_stack = self.host_stack;
         let mut runner = Runner {
             emulator: self,
@@ -114,6 +115,8 @@ impl Emulator<'_> {
             resting: FxHashMap::default(),
             reserved: FxHashSet::default(),
             volatile: FxHashSet::default(),
+            visits: vec![0; COUNTED_ADDRESSES],
+            steps_before_lifting: if pace.tier == Tier::CompileEagerly { 0 } else { STEPS_BEFORE_LIFTING },
             // An interrupt may be due.
             owed: 1,
             origin: Origin::Unknown,
@@ -121,7 +124,6 @@ impl Emulator<'_> {
             stop: None,
             is_stale: true,
             is_leaving: false,
-            #[cfg(feature = "jit")]
             jit: native::Jit::new(pace.tier, host_stack),
         };
         loop {
@@ -162,7 +164,6 @@ impl Runner<'_, '_> {
             self.resting.clear();
             self.reserved.clear();
             self.cache = Cache::default();
-            #[cfg(feature = "jit")]
             self.jit.forget_code();
         }
         let mode: Vec<u64> = self.present_mode().collect();
@@ -215,15 +216,20 @@ impl Runner<'_, '_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn step(&mut self) {
         let is_at_limit = self.pace.limit.is_some_and(|limit| self.emulator.counts.instructions >= limit);
-        self.stop = self
-            .drain_queue()
-            .and_then(|()| if is_at_limit { Err(Stop::StepLimit) } else { self.emulator.step() })
-            .err();
+        let has_queue = self.emulator.registers[self.model.extra(model::QUEUED) as usize] != 0;
+        let drained = if has_queue { self.drain_queue() } else { Ok(()) };
+        if let Err(stop) =
+            drained.and_then(|()| if is_at_limit { Err(Stop::StepLimit) } else { self.emulator.step() })
+        {
+            self.stop = Some(stop);
+        }
         self.owed = (self.owed - 1).max(self.emulator.was_diverted as u64);
         self.is_stale |= !self.emulator.memory.overwritten.is_empty();
-        let is_remapped = self.emulator.wrote_table || !self.present_mode().eq(self.mode.iter().copied());
+        let is_remapped = self.emulator.wrote_table
+            || self.present_mode().zip(&self.mode).any(|(now, &before)| now != before);
         self.is_leaving |= self.stop.is_some() || self.is_stale || is_remapped;
     }
 
@@ -237,8 +243,10 @@ impl Runner<'_, '_> {
             } else if Some(address) == awaited {
                 self.origin = Origin::Unknown;
                 return;
+            } else if self.is_new(address) {
+                (self.owed, self.origin) = (1, Origin::Unknown);
+                self.step();
             } else if let Some(id) = self.block_at(address) {
-                #[cfg(feature = "jit")]
                 if self.run_native(id) {
                     continue;
                 }
@@ -248,6 +256,14 @@ impl Runner<'_, '_> {
                 }
             }
         }
+    }
+
+    /// Counts a visit to an address, unless it has had enough to be lifted.
+    fn is_new(&mut self, address: u64) -> bool {
+        let visits = &mut self.visits[address as usize % COUNTED_ADDRESSES];
+        let is_new = *visits < self.steps_before_lifting;
+        *visits += u8::from(is_new);
+        is_new
     }
 
     fn block_at(&mut self, address: u64) -> Option<BlockId> {
@@ -272,6 +288,21 @@ impl Runner<'_, '_> {
         let code = lifter.lift(&model, self, address, pointers);
         self.lifter = lifter;
         code
+    }
+
+    /// An instruction that lies in one piece of memory, and its offset there. Notes the pages that it is on.
+    fn decode_mapped(&mut self, address: u64) -> Option<(Decoded, usize)> {
+        let (decoded, first) = (self.emulator.peek(address)?, self.emulator.code_offset(address, 0)?);
+        let space = &self.model.machine.system.spaces[self.model.machine.system.code_space as usize];
+        for (byte, offset) in (0..decoded.instruction.size).zip(first..) {
+            (self.emulator.code_offset(address, byte)? == offset).then_some(())?;
+            if !self.model.hosted && !space.translate.is_empty() {
+                let address = address.wrapping_add(byte as u64);
+                let page = address.checked_shr(space.page_bits as u32).unwrap_or(0);
+                self.cache.pages.entry(page).or_insert((address, offset));
+            }
+        }
+        Some((decoded, first))
     }
 
     /// Goes on from a failed guard. If a pointer may have hit the frame, the block stops counting on it not to.
@@ -370,7 +401,6 @@ impl Runner<'_, '_> {
                 if needs_step { (1, Origin::Steps(id)) } else { (0, Origin::End(id, end)) };
             if is_due {
                 self.cache.thin(&self.model, id);
-                #[cfg(feature = "jit")]
                 self.report_heat(id, period);
             }
             return;
@@ -380,24 +410,8 @@ impl Runner<'_, '_> {
 
 impl Source for Runner<'_, '_> {
     fn instruction(&mut self, address: u64) -> Option<Decoded> {
-        let decoded = self.emulator.peek(address)?;
-        let (first, size) = (self.emulator.code_offset(address, 0)?, decoded.instruction.size);
-        let range = first..first + size as usize;
-        if !self.model.hosted {
-            let space = &self.model.machine.system.spaces[self.model.machine.system.code_space as usize];
-            for (byte, offset) in (0..size).zip(range.clone()) {
-                (self.emulator.code_offset(address, byte)? == offset).then_some(())?;
-                let address = address.wrapping_add(byte as u64);
-                if !space.translate.is_empty() {
-                    self.cache
-                        .pages
-                        .entry(address.checked_shr(space.page_bits as u32).unwrap_or(0))
-                        .or_insert((address, offset));
-                }
-            }
-        } else if self.emulator.code_offset(address, size - 1)? != range.end - 1 {
-            return None;
-        }
+        let (decoded, first) = self.emulator.decode_plain(address).or_else(|| self.decode_mapped(address))?;
+        let range = first..first + decoded.instruction.size as usize;
         if !self.volatile.is_empty() && range.clone().any(|offset| self.volatile.contains(&offset)) {
             return None;
         }

@@ -5,6 +5,7 @@
 //! translated pages for each space and direction.
 
 use crate::Emulator;
+use crate::memory::Plain;
 use tilecc_machine::Machine;
 use tilecc_machine::isa::RegisterId;
 use tilecc_machine::meaning::{Meaning, Micro};
@@ -15,10 +16,14 @@ pub const LOADS: u32 = 1;
 pub const STORES: u32 = 2;
 /// How many words of the queue are in use.
 pub const QUEUED: u32 = 3;
-/// Compiled code has three more words, and then comes the queue.
-pub const QUEUE: u32 = 7;
+/// Compiled code has four more words, and then room for the values that it has no registers for.
+pub const SPILLED: u32 = 8;
+pub const QUEUE: u32 = SPILLED + MOST_OPS;
 pub const QUEUE_LENGTH: u32 = 4096;
 const EXTRA_WORDS: u32 = QUEUE + QUEUE_LENGTH + 8;
+
+/// A block ends at half as many operations, and is compiled only if it has no more than this.
+pub const MOST_OPS: u32 = 2048;
 
 pub const CACHED_PAGES: u32 = 256;
 
@@ -43,6 +48,7 @@ pub struct Model {
     pub floor: u64,
     pub stack_floor: u64,
     code: u64,
+    plain: Vec<Plain>,
     /// The offset of bytes that mean nothing, for an access that does not happen.
     pub spare: u64,
     /// No lifted instruction takes more.
@@ -50,7 +56,6 @@ pub struct Model {
     /// Output may wait in the queue, as nobody is watching it.
     pub queues_output: bool,
     /// Every instruction takes one cycle.
-    #[cfg_attr(not(feature = "jit"), allow(dead_code))]
     pub is_uniform: bool,
 }
 
@@ -102,6 +107,7 @@ impl Model {
             floor: if is_plain { end.max(memory.size / 8).max(8).min(memory.size) } else { 0 },
             stack_floor: memory.stack_floor,
             code: memory.code,
+            plain: emulator.plain.clone(),
             spare: memory.size + memory.code,
             most_cycles: cycles.clone().map(|(base, extra)| base.saturating_add(extra)).fold(1, u64::max),
             queues_output: !emulator.world.terminals[1],
@@ -134,13 +140,12 @@ impl Model {
 
     /// Where a hosted space starts in `Memory::bytes`.
     pub fn offset_of(&self, space: u8) -> u64 {
-        if space == self.machine.system.code_space { self.code } else { 0 }
+        self.plain[space as usize].offset
     }
 
     /// How much of a hosted memory a space reaches before it wraps.
     pub fn extent(&self, space: u8) -> u64 {
-        let end = 1u64.checked_shl(self.machine.system.spaces[space as usize].bits as u32);
-        end.map_or(self.size, |end| self.size.min(end.saturating_sub(self.start)))
+        self.plain[space as usize].length
     }
 
     pub fn may_hold_code(&self, space: u8) -> bool {

@@ -4,13 +4,13 @@
 //! one check of their frames. And fuel is checked only where a run can come round again, for the longest way
 //! to the next check.
 
-use super::cache::{BlockId, Cache};
+use super::cache::{Block, BlockId, Cache};
 use super::ir::{Anchor, Code, union};
 use super::model::Model;
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
-/// In instructions. The compiler's time grows faster than a function's size.
+/// In instructions.
 const LARGEST_REGION: u64 = 40_000;
 
 const RARE: u32 = 16;
@@ -18,12 +18,10 @@ const RARE: u32 = 16;
 pub struct Member {
     pub id: BlockId,
     pub code: Arc<Code>,
-    /// Control can come here from outside, or by a computed jump.
+    /// Control can come here from outside.
     pub is_entry: bool,
     /// It ends in a computed jump that has gone elsewhere than back to a caller.
     pub switches: bool,
-    /// For a call to a known address: where the host address of the callee is kept.
-    pub callee: u64,
     /// How often it has been interpreted.
     runs: u32,
     /// Names the member in the reasons that compiled code gives for leaving.
@@ -44,40 +42,43 @@ pub struct Plan {
     /// The most instructions from a member's start to where fuel is next checked.
     pub fuel: Vec<u64>,
     /// Run far less often than a member that leads to it.
-    pub is_rare: Vec<bool>,
+    is_rare: Vec<bool>,
 }
 
 impl Region {
-    /// The blocks that have run and can be reached from a group's entries without a call.
+    /// The blocks that have run and can be reached from a group's entries without a call or a computed jump,
+    /// up to where another group's code can be entered.
     pub fn gather(cache: &mut Cache, model: &Model, group: u32) -> Region {
         let own = &cache.groups[group as usize];
-        let entries = own.members.iter().copied().filter(|&id| cache.blocks[id as usize].is_entry);
-        let mut queue: std::collections::VecDeque<_> =
-            [own.root].into_iter().chain(entries).map(|id| (id, true)).collect();
+        let is_entry = |&id: &BlockId| {
+            let block = &cache.blocks[id as usize];
+            block.group == group
+                && (block.is_entry || block.native != 0 || cache.links.is_target(block.code.address))
+        };
+        let entries = [own.root].into_iter().chain(own.members.iter().copied().filter(is_entry));
+        let mut queue: std::collections::VecDeque<_> = entries.map(|id| (id, true)).collect();
         let (mut region, mut size) = (Region { members: Vec::new(), index: FxHashMap::default() }, 0);
         while let Some((id, is_entry)) = queue.pop_front() {
-            cache.thin(model, id);
             let block = &cache.blocks[id as usize];
-            if let Some(&known) = region.index.get(&block.code.address) {
-                region.members[known].is_entry |= is_entry;
-            } else if size < LARGEST_REGION {
-                size += block.code.counts.instructions;
-                queue.extend(
-                    block.code.successors().filter_map(|address| cache.find(address)).map(|id| (id, false)),
-                );
-                queue.extend(block.targets.iter().map(|&id| (id, true)));
-                let switches = !block.targets.is_empty();
-                region.index.insert(block.code.address, region.members.len());
-                region.members.push(Member {
-                    id,
-                    code: block.code.clone(),
-                    is_entry,
-                    switches,
-                    callee: 0,
-                    runs: block.runs,
-                    number: 0,
-                });
+            let is_foreign = block.group != group && block.native != 0;
+            if region.index.contains_key(&block.code.address)
+                || !is_entry && (is_foreign || size >= LARGEST_REGION)
+            {
+                continue;
             }
+            cache.thin(model, id);
+            let Block { code, switches, runs, .. } = &cache.blocks[id as usize];
+            size += code.counts.instructions;
+            queue.extend(code.successors().filter_map(|address| cache.find(address)).map(|id| (id, false)));
+            region.index.insert(code.address, region.members.len());
+            region.members.push(Member {
+                id,
+                code: code.clone(),
+                is_entry,
+                switches: *switches,
+                runs: *runs,
+                number: 0,
+            });
         }
         region
     }
@@ -96,7 +97,7 @@ impl Region {
     }
 
     /// Every cycle has such an edge.
-    pub fn goes_back(&self, from: usize, to: usize) -> bool {
+    fn goes_back(&self, from: usize, to: usize) -> bool {
         self.members[to].code.address <= self.members[from].code.address
     }
 
@@ -145,9 +146,42 @@ impl Plan {
         self.frames[cluster].map(|(low, high)| (low - depth, high - depth))
     }
 
-    /// Whether the frame that was checked for one member also serves the next.
-    pub fn keeps_frame(&self, region: &Region, from: usize, to: usize) -> bool {
-        let (cluster, depth) = self.depths[from];
-        matches!(region.members[from].code.anchor, Anchor::MovesBy(moved) if self.depths[to] == (cluster, depth.wrapping_add(moved)))
+    /// Whether the checks of frame and fuel that were made for one member also serve the next.
+    pub fn is_covered(&self, region: &Region, from: usize, to: usize, checks_fuel: bool) -> bool {
+        let ((cluster, depth), code) = (self.depths[from], &region.members[from].code);
+        matches!(code.anchor, Anchor::MovesBy(moved) if self.depths[to] == (cluster, depth.wrapping_add(moved)))
+            && code.returns_to.is_none()
+            && !(checks_fuel && region.goes_back(from, to))
+    }
+
+    /// Whether each member can be come to without those checks.
+    pub fn checked_members(&self, region: &Region, checks_fuel: bool) -> Vec<bool> {
+        let mut is_checked: Vec<bool> = region.members.iter().map(|member| member.is_entry).collect();
+        for (from, member) in region.members.iter().enumerate() {
+            for to in member.code.successors().filter_map(|address| region.find(address)) {
+                is_checked[to] |= !self.is_covered(region, from, to, checks_fuel);
+            }
+        }
+        is_checked
+    }
+
+    /// Chains of members, each followed by the busiest that it leads forward to, with the rare ones last.
+    pub fn order(&self, region: &Region) -> Vec<usize> {
+        let mut heads: Vec<usize> = (0..region.members.len()).collect();
+        heads.sort_unstable_by_key(|&member| (self.is_rare[member], region.members[member].code.address));
+        let (mut order, mut is_placed) = (Vec::with_capacity(heads.len()), vec![false; heads.len()]);
+        for head in heads {
+            let mut next = Some(head).filter(|&head| !is_placed[head]);
+            while let Some(member) = next {
+                order.push(member);
+                is_placed[member] = true;
+                let successors =
+                    region.members[member].code.successors().filter_map(|address| region.find(address));
+                let open =
+                    successors.filter(|&to| !is_placed[to] && (self.is_rare[member] || !self.is_rare[to]));
+                next = open.max_by_key(|&to| region.members[to].runs);
+            }
+        }
+        order
     }
 }

@@ -148,6 +148,7 @@ pub struct Run {
 }
 
 impl Isa {
+    #[inline]
     pub fn operation(&self, id: OperationId) -> &'static Operation {
         &self.operations[id.0 as usize]
     }
@@ -156,10 +157,12 @@ impl Isa {
         &self.instructions[id.0 as usize]
     }
 
+    #[inline]
     pub fn register(&self, id: RegisterId) -> &'static Register {
         &self.registers[id.0 as usize]
     }
 
+    #[inline]
     pub fn class(&self, id: ClassId) -> &'static Class {
         &self.classes[id.0 as usize]
     }

@@ -9,6 +9,9 @@ use crate::isa::{ClassId, RegisterId};
 
 pub type Meaning = &'static [Micro];
 
+/// No meaning is longer.
+pub const MOST_MICROS: usize = 8192;
+
 /// The index of the micro-operation that yields a value.
 pub type Temp = u16;
 

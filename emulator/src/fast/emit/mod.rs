@@ -1,34 +1,32 @@
-//! From a region to host code, through Cranelift.
+//! From a region to x86-64 code, in one pass.
 //!
-//! One value flows from block to block: the frame, which is the anchor as a host pointer. The fuel is in the
-//! pinned register, and guest registers stay in memory. Every host address is a constant, so the code needs no linking.
-//! The lifter has done the optimizing, and Cranelift only selects instructions and registers.
+//! Only the frame, which is the anchor as a host pointer, and the fuel stay in registers from block to block.
+//! The lifter has done the optimizing, so what is left is to choose instructions (`steps`) and, within each
+//! block, registers (`values`). Compiled code keeps nothing on the host's stack but return addresses, and
+//! returns with the guest's program counter in `RAX`.
 
+mod steps;
 mod values;
+mod x64;
+
+pub use x64::aim;
 
 use super::ir::{Anchor, Arg, End};
 use super::model::{self, Model};
-use super::native::{
-    CHECK_FAILED, FRAME, FUEL, INDIRECT_CALLS, LEAVING, NEEDS_STEP, NO_REASON, REASON, TOO_DEEP,
-    UNKNOWN_TARGET,
-};
+use super::native::{self, CHECK_FAILED, LEAVING, NEEDS_STEP, TOO_DEEP};
 use super::region::{Plan, Region};
-use cranelift_codegen::Context;
-use cranelift_codegen::cursor::{Cursor, FuncCursor};
-use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I32, I64};
-use cranelift_codegen::ir::{
-    AbiParam, Block, BlockArg, InstBuilder, JumpTableData, MemFlagsData, SigRef, Signature, Value,
-};
-use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
-use cranelift_codegen::settings::{self, Configurable};
 use values::Values;
+use x64::{
+    Address, Arithmetic, Assembler, Condition, Label, RAX, RBP, RCX, RDI, RDX, RSI, RSP, Register, at,
+    indexed, put,
+};
 
-const FLAGS: MemFlagsData = MemFlagsData::new().with_notrap();
-
-/// Up to so many entries are found by comparing, and more by a table of at most this length.
-const FEW_ENTRIES: usize = 4;
-const LONGEST_TABLE: u64 = 1 << 24;
+const FRAME: Register = 3;
+const MEMORY: Register = 13;
+const REGISTERS: Register = 14;
+const FUEL: Register = 15;
+/// Those that the host's calling convention has a function keep.
+const SAVED: [Register; 6] = [FRAME, RBP, 12, MEMORY, REGISTERS, FUEL];
 
 /// Host addresses, and what the code has to keep track of.
 pub struct Settings {
@@ -36,393 +34,312 @@ pub struct Settings {
     pub memory: u64,
     pub code_map: u64,
     pub registers: u64,
-    pub indirect: u64,
-    pub runner: u64,
-    pub resume: u64,
-    pub after_miss: u64,
-    pub stack_limit: u64,
     pub checks_fuel: bool,
     pub counts_cycles: bool,
     pub counts_accesses: bool,
 }
 
+/// The addresses of the routines that all regions share.
+#[derive(Clone, Copy, Default)]
+pub struct Helpers {
+    /// Returns at once. It is the first code of all.
+    pub nothing: u64,
+    /// Called from Rust, with the address of an entry.
+    pub enter: u64,
+    /// Takes a reason in `RAX`.
+    leave: u64,
+    /// Takes the address of a call's target in `RAX`.
+    too_deep: u64,
+    /// Called with the address that a call came back to in `RAX`, and the one awaited in `RDX`.
+    after_miss: u64,
+}
+
+/// Where computed jumps and calls look up host code.
+#[derive(Clone, Copy)]
+pub struct Directory {
+    /// The host address of a `u32` for each guest address: the distance of its code from `Helpers::nothing`.
+    pub table: u64,
+    pub first: u64,
+    pub length: u64,
+}
+
 pub struct Function {
     pub bytes: Vec<u8>,
-    /// Data whose address is in the code.
-    pub table: Box<[u16]>,
+    /// Each member that is an entry, and its host address.
+    pub entries: Vec<(usize, u64)>,
+    /// The jumps and calls that leave the region: the guest address, and the host's after the instruction.
+    pub links: Vec<(u64, u64)>,
 }
 
-pub struct Compiler {
-    isa: OwnedTargetIsa,
-    context: Context,
+pub fn suits_host() -> bool {
+    #[cfg(all(target_arch = "x86_64", unix))]
+    return std::is_x86_feature_detected!("bmi2");
+    #[cfg(not(all(target_arch = "x86_64", unix)))]
+    false
 }
 
-fn signature(convention: CallConv, parameters: usize, results: usize) -> Signature {
-    let words = |count| vec![AbiParam::new(I64); count];
-    Signature { params: words(parameters), returns: words(results), call_conv: convention }
-}
-
-impl Compiler {
-    pub fn new() -> Option<Compiler> {
-        let mut flags = settings::builder();
-        flags.set("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }).ok()?;
-        flags.set("unwind_info", "false").ok()?;
-        flags.set("enable_pinned_reg", "true").ok()?;
-        let isa = cranelift_native::builder().ok()?.finish(settings::Flags::new(flags)).ok()?;
-        Some(Compiler { isa, context: Context::new() })
-    }
-
-    fn compile(
-        &mut self,
-        settings: &Settings,
-        own: Signature,
-        body: impl FnOnce(&mut Builder, &[Value]) -> Box<[u16]>,
-    ) -> Option<Function> {
-        self.context.clear();
-        let (function, count) = (&mut self.context.func, own.params.len());
-        function.signature = own;
-        let guest = function.import_signature(signature(CallConv::Tail, 2, 2));
-        let mut builder = Builder { at: FuncCursor::new(function), settings, guest, is_cold: false };
-        let first = builder.block(count);
-        builder.start(first);
-        let parameters = builder.at.func.dfg.block_params(first).to_vec();
-        let table = body(&mut builder, &parameters);
-        let compiled = self.context.compile(&*self.isa, &mut Default::default());
-        debug_assert!(compiled.is_ok(), "{:?}", compiled.err());
-        let compiled = compiled.ok().filter(|compiled| compiled.buffer.relocs().is_empty())?;
-        Some(Function { bytes: compiled.code_buffer().into(), table })
-    }
-
-    /// The way in from Rust; the function that has no entries; and the way to `resume`.
-    pub fn helpers(&mut self, settings: &Settings) -> Option<[Function; 3]> {
-        let host = self.isa.default_call_conv();
-        let enter = self.compile(settings, signature(host, 3, 1), |builder, parameters| {
-            let callers = builder.at.ins().get_pinned_reg(I64);
-            let frame = builder.load_state();
-            let [pc, frame] = builder.call(builder.guest, parameters[0], &[parameters[1], frame]);
-            builder.store_state(frame);
-            builder.at.ins().set_pinned_reg(callers);
-            builder.at.ins().return_(&[pc]);
-            Box::default()
-        });
-        let identity = self.compile(settings, signature(CallConv::Tail, 2, 2), |builder, parameters| {
-            builder.at.ins().return_(parameters);
-            Box::default()
-        });
-        let after_miss = self.compile(settings, signature(CallConv::Tail, 3, 2), |builder, parameters| {
-            builder.store_state(parameters[1]);
-            let callback = builder.at.func.import_signature(signature(host, 3, 1));
-            let (resume, runner) = (builder.number(settings.resume), builder.number(settings.runner));
-            let [pc] = builder.call(callback, resume, &[runner, parameters[0], parameters[2]]);
-            let frame = builder.load_state();
-            builder.at.ins().return_(&[pc, frame]);
-            Box::default()
-        });
-        Some([enter?, identity?, after_miss?])
-    }
-
-    pub fn region(&mut self, region: &Region, settings: &Settings) -> Option<Function> {
-        self.compile(settings, signature(CallConv::Tail, 2, 2), |builder, parameters| {
-            let bodies = region.members.iter().map(|_| builder.block(1)).collect();
-            let (checks, shared) =
-                (vec![None; region.members.len()], [builder.block(3), builder.block(2), builder.block(2)]);
-            let after_miss = builder.at.func.import_signature(signature(CallConv::Tail, 3, 2));
-            let [dispatch, leave, finish] = shared;
-            Emitter {
-                builder,
-                region,
-                plan: region.plan(),
-                bodies,
-                checks,
-                dispatch,
-                leave,
-                finish,
-                after_miss,
-            }
-            .function(parameters)
-        })
-    }
-}
-
-/// The frame, as the arguments of a block.
-type State = [Value; 1];
-
-struct Builder<'a> {
-    at: FuncCursor<'a>,
-    settings: &'a Settings,
-    guest: SigRef,
-    /// New blocks are seldom run, and go to the end of the function.
-    is_cold: bool,
-}
-
-fn arguments(values: &[Value]) -> Vec<BlockArg> {
-    values.iter().map(|&value| value.into()).collect()
-}
-
-impl Builder<'_> {
-    fn block(&mut self, parameters: usize) -> Block {
-        let block = self.at.func.dfg.make_block();
-        (0..parameters).for_each(|_| _ = self.at.func.dfg.append_block_param(block, I64));
-        block
-    }
-
-    fn start(&mut self, block: Block) {
-        self.at.func.layout.append_block(block);
-        self.at.goto_bottom(block);
-        if self.is_cold {
-            self.at.func.layout.set_cold(block);
-        }
-    }
-
-    fn start_with<const N: usize>(&mut self, block: Block) -> [Value; N] {
-        self.start(block);
-        std::array::from_fn(|index| self.at.func.dfg.block_params(block)[index])
-    }
-
-    /// Fills a new block that is seldom run, and comes back.
-    fn cold(&mut self, body: impl FnOnce(&mut Self)) -> Block {
-        let (block, position) = (self.block(0), self.at.position());
-        self.start(block);
-        self.at.func.layout.set_cold(block);
-        body(self);
-        self.at.set_position(position);
-        block
-    }
-
-    fn jump(&mut self, to: Block, values: &[Value]) {
-        self.at.ins().jump(to, &arguments(values));
-    }
-
-    /// Goes on in a new block if the condition is zero.
-    fn jump_if(&mut self, condition: Value, to: Block, values: &[Value]) {
-        let next = self.block(0);
-        self.at.ins().brif(condition, to, &arguments(values), next, &[]);
-        self.start(next);
-    }
-
-    fn number(&mut self, number: u64) -> Value {
-        self.at.ins().iconst(I64, number as i64)
-    }
-
-    fn add(&mut self, value: Value, number: u64) -> Value {
-        if number == 0 { value } else { self.at.ins().iadd_imm_s(value, number as i64) }
-    }
-
-    fn compare(&mut self, condition: IntCC, value: Value, number: u64) -> Value {
-        self.at.ins().icmp_imm_s(condition, value, number as i64)
-    }
-
-    fn call<const N: usize>(&mut self, signature: SigRef, callee: Value, values: &[Value]) -> [Value; N] {
-        let call = self.at.ins().call_indirect(signature, callee, values);
-        std::array::from_fn(|index| self.at.func.dfg.inst_results(call)[index])
-    }
-
-    fn word(&mut self, word: u32) -> Value {
-        self.number(self.settings.registers + 8 * self.settings.model.extra(word) as u64)
-    }
-
-    fn store_word(&mut self, word: u32, value: Value) {
-        let address = self.word(word);
-        self.at.ins().store(FLAGS, value, address, 0);
-    }
-
-    /// Takes up the fuel, and returns the frame.
-    fn load_state(&mut self) -> Value {
-        let [frame, fuel] = [FRAME, FUEL].map(|word| {
-            let address = self.word(word);
-            self.at.ins().load(I64, MemFlagsData::new(), address, 0)
-        });
-        self.at.ins().set_pinned_reg(fuel);
-        frame
-    }
-
-    fn store_state(&mut self, frame: Value) {
-        let fuel = self.at.ins().get_pinned_reg(I64);
-        self.store_word(FRAME, frame);
-        self.store_word(FUEL, fuel);
-    }
-
+impl Settings {
     /// What to add to a guest's address to get the host's.
-    fn bias(&self) -> u64 {
-        self.settings.memory.wrapping_sub(self.settings.model.start)
+    pub fn bias(&self) -> u64 {
+        self.memory.wrapping_sub(self.model.start)
+    }
+
+    fn word(&self, word: u32) -> Address {
+        at(REGISTERS, 8 * self.model.extra(word) as i32)
     }
 }
 
-struct Emitter<'a, 'b> {
-    builder: &'b mut Builder<'a>,
-    region: &'b Region,
+/// `resume` is called with `runner`, the address that a call came back to, and the one awaited.
+pub fn helpers(start: u64, settings: &Settings, resume: u64, runner: u64) -> (Helpers, Vec<u8>) {
+    let state = [(FRAME, native::FRAME), (FUEL, native::FUEL)]
+        .map(|(register, word)| (register, settings.word(word)));
+    let take_state =
+        |host: &mut Assembler| state.iter().for_each(|&(register, word)| host.copy(register, word));
+    let give_state =
+        |host: &mut Assembler| state.iter().for_each(|&(register, word)| host.store(8, word, register));
+    let (mut host, mut helpers) = (Assembler::new(start), Helpers { nothing: start, ..Helpers::default() });
+    host.ret();
+
+    helpers.enter = host.here();
+    SAVED.into_iter().for_each(|register| put!(host, pushq_o, register));
+    host.number(MEMORY, settings.memory);
+    host.number(REGISTERS, settings.registers);
+    take_state(&mut host);
+    put!(host, callq_m, RDI);
+    give_state(&mut host);
+    SAVED.into_iter().rev().for_each(|register| put!(host, popq_o, register));
+    host.ret();
+
+    helpers.too_deep = host.here();
+    host.store(8, at(REGISTERS, 8 * i32::from(settings.model.machine.isa.pc.0)), RAX);
+    host.number(RAX, TOO_DEEP);
+    helpers.leave = host.here();
+    host.store(8, settings.word(native::REASON), RAX);
+    host.number(RAX, LEAVING);
+    host.ret();
+
+    helpers.after_miss = host.here();
+    give_state(&mut host);
+    host.copy(RBP, RSP);
+    host.operate_with(Arithmetic::And, RSP, !15);
+    host.number(RDI, runner);
+    host.copy(RSI, RAX);
+    host.number(RAX, resume);
+    put!(host, callq_m, RAX);
+    host.copy(RSP, RBP);
+    take_state(&mut host);
+    host.operate_with(Arithmetic::Compare, RAX, LEAVING);
+    let nothing = host.label_at(start);
+    host.jump_if(Condition::NotEqual, nothing);
+    // Returns from the function that called this.
+    put!(host, popq_o, RDX);
+    host.ret();
+    (helpers, host.finish())
+}
+
+/// Code that is seldom run, and goes after the members.
+enum Aside {
+    /// Gives a number to a helper.
+    Hand(u64, u64),
+    Check(usize),
+    /// Waits for a call to come back, and goes on at the label.
+    Missed(Label),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Way {
+    Body(usize),
+    /// To a member, through the checks of its frame and fuel.
+    Check(usize),
+    /// To a guest address outside the region.
+    Out(u64),
+}
+
+struct Emitter<'a> {
+    host: Assembler,
+    settings: &'a Settings,
+    helpers: Helpers,
+    directory: Directory,
+    region: &'a Region,
     plan: Plan,
-    /// For each member: its code, and the checks of its frame and fuel that lead there. Both take a `State`.
-    bodies: Vec<Block>,
-    checks: Vec<Option<Block>>,
-    /// Takes a guest address, a `State`, and the reason to give if the address is no entry.
-    dispatch: Block,
-    /// Takes a reason and a `State`.
-    leave: Block,
-    /// Takes a guest address and a `State`, and returns them.
-    finish: Block,
-    after_miss: SigRef,
+    bodies: Vec<Label>,
+    checks: Vec<Label>,
+    asides: Vec<(Label, Aside)>,
+    /// The jump that the last member ends in. It is left out if it goes to what comes next.
+    pending: Option<Way>,
+    entries: Vec<(usize, u64)>,
+    links: Vec<(u64, u64)>,
 }
 
-impl Emitter<'_, '_> {
-    fn function(mut self, parameters: &[Value]) -> Box<[u16]> {
-        let &[pc, frame] = parameters else { return Box::default() };
-        if self.region.members.iter().any(|member| member.code.returns_to.is_some()) {
-            let (leave, builder) = (self.leave, &mut *self.builder);
-            let too_deep = builder.cold(|builder| {
-                let register = builder
-                    .number(builder.settings.registers + 8 * builder.settings.model.machine.isa.pc.0 as u64);
-                builder.at.ins().store(FLAGS, pc, register, 0);
-                let reason = builder.number(TOO_DEEP);
-                builder.jump(leave, &[reason, frame]);
-            });
-            let pointer = builder.at.ins().get_stack_pointer(I64);
-            let is_deep = builder.compare(IntCC::UnsignedLessThan, pointer, builder.settings.stack_limit);
-            builder.jump_if(is_deep, too_deep, &[]);
+/// The code is to lie at `start`.
+pub fn region(
+    start: u64,
+    region: &Region,
+    settings: &Settings,
+    helpers: Helpers,
+    directory: Directory,
+) -> Function {
+    let (mut host, plan) = (Assembler::new(start), region.plan());
+    let [bodies, checks] = [(); 2].map(|()| region.members.iter().map(|_| host.label()).collect());
+    let (order, needs_check) = (plan.order(region), plan.checked_members(region, settings.checks_fuel));
+    let (asides, entries, links) = Default::default();
+    let mut emitter = Emitter {
+        host,
+        settings,
+        helpers,
+        directory,
+        region,
+        plan,
+        bodies,
+        checks,
+        asides,
+        pending: None,
+        entries,
+        links,
+    };
+    for (index, &member) in order.iter().enumerate() {
+        let pending = emitter.pending.take();
+        pending
+            .filter(|&way| way != Way::Body(member) && way != Way::Check(member))
+            .inspect(|&way| emitter.go(None, way));
+        match needs_check[member] {
+            true if pending == Some(Way::Body(member)) => {
+                emitter.asides.push((emitter.checks[member], Aside::Check(member)))
+            }
+            true => emitter.check(member),
+            false => {}
         }
-        let (root, dispatch) = (self.checked(0), self.dispatch);
-        let elsewhere = self.builder.cold(|builder| {
-            let reason = builder.number(NO_REASON);
-            builder.jump(dispatch, &[pc, frame, reason]);
-        });
-        let is_root = self.builder.compare(IntCC::Equal, pc, self.region.members[0].code.address);
-        self.builder.at.ins().brif(is_root, root, &arguments(&[frame]), elsewhere, &[]);
+        emitter.body(member, order.get(index + 1).copied());
+    }
+    emitter.pending.take().inspect(|&way| emitter.go(None, way));
+    while let Some((label, aside)) = emitter.asides.pop() {
+        emitter.host.bind(label);
+        emitter.aside(aside);
+    }
+    Function { bytes: emitter.host.finish(), entries: emitter.entries, links: emitter.links }
+}
 
-        (0..self.bodies.len()).for_each(|member| self.body(member));
-        let is_inner: Vec<_> = self.checks.iter().map(Option::is_some).collect();
-        let table = self.dispatcher();
-        let is_seldom_entered = self.builder.is_cold;
-        for (member, is_inner) in is_inner.into_iter().enumerate() {
-            self.builder.is_cold = self.plan.is_rare[member] || is_seldom_entered && !is_inner;
-            self.check(member);
-        }
-        self.builder.is_cold = true;
-        let builder = &mut *self.builder;
-        let [reason, frame] = builder.start_with(self.leave);
+fn set_aside(host: &mut Assembler, asides: &mut Vec<(Label, Aside)>, aside: Aside) -> Label {
+    let label = host.label();
+    asides.push((label, aside));
+    label
+}
 
-        builder.store_word(REASON, reason);
-        let leaving = builder.number(LEAVING);
-        builder.jump(self.finish, &[leaving, frame]);
-        let results: [Value; 2] = builder.start_with(self.finish);
-        builder.at.ins().return_(&results);
-        table
+impl Emitter<'_> {
+    fn later(&mut self, aside: Aside) -> Label {
+        set_aside(&mut self.host, &mut self.asides, aside)
     }
 
-    fn checked(&mut self, member: usize) -> Block {
-        if self.plan.frame(member).is_none() && !self.builder.settings.checks_fuel {
-            return self.bodies[member];
-        }
-        *self.checks[member].get_or_insert_with(|| self.builder.block(1))
+    fn aside(&mut self, aside: Aside) {
+        let next = match aside {
+            Aside::Hand(number, helper) => {
+                self.host.number(RAX, number);
+                self.host.label_at(helper)
+            }
+            Aside::Check(member) => {
+                self.check(member);
+                self.bodies[member]
+            }
+            Aside::Missed(back) => {
+                let after_miss = self.host.label_at(self.helpers.after_miss);
+                self.host.call(after_miss);
+                back
+            }
+        };
+        self.host.jump(next);
     }
 
-    fn reason(&self, member: usize, kind: u64) -> u64 {
-        self.region.members[member].number << 16 | kind
-    }
-
-    fn exit(&mut self, member: usize, kind: u64, [frame]: State) -> Block {
-        let (reason, leave) = (self.reason(member, kind), self.leave);
-        self.builder.cold(|builder| {
-            let reason = builder.number(reason);
-            builder.jump(leave, &[reason, frame]);
-        })
+    fn leaving(&self, member: usize, kind: u64) -> Aside {
+        Aside::Hand(self.region.members[member].number << 16 | kind, self.helpers.leave)
     }
 
     fn check(&mut self, member: usize) {
-        let Some(block) = self.checks[member] else { return };
-        let state @ [frame] = self.builder.start_with(block);
-        let failed = self.exit(member, CHECK_FAILED, state);
-        let (settings, builder) = (self.builder.settings, &mut *self.builder);
-        if settings.checks_fuel {
-            let fuel = builder.at.ins().get_pinned_reg(I64);
-            let is_short = builder.compare(IntCC::UnsignedLessThan, fuel, self.plan.fuel[member]);
-            builder.jump_if(is_short, failed, &[]);
+        self.host.bind(self.checks[member]);
+        self.entries.extend(self.region.members[member].is_entry.then(|| (member, self.host.here())));
+        let (failed, host) = (self.later(self.leaving(member, CHECK_FAILED)), &mut self.host);
+        if self.settings.checks_fuel {
+            host.operate_with(Arithmetic::Compare, FUEL, self.plan.fuel[member]);
+            host.jump_if(Condition::Below, failed);
         }
-        let Some(own) = self.plan.frame(member) else { return builder.jump(self.bodies[member], &state) };
-        let (lowest, count) = settings.model.sound_anchors(Some(own));
-        let above = builder.add(frame, settings.memory.wrapping_add(lowest).wrapping_neg());
-        let is_sound = builder.compare(IntCC::UnsignedLessThan, above, count);
-        builder.at.ins().brif(is_sound, self.bodies[member], &arguments(&state), failed, &[]);
+        if let own @ Some(_) = self.plan.frame(member) {
+            let (lowest, count) = self.settings.model.sound_anchors(own);
+            host.sum(RAX, FRAME, lowest.wrapping_neg());
+            host.operate(Arithmetic::Subtract, RAX, MEMORY);
+            host.operate_with(Arithmetic::Compare, RAX, count);
+            host.jump_if(Condition::NotBelow, failed);
+        }
     }
 
-    fn dispatcher(&mut self) -> Box<[u16]> {
-        self.builder.is_cold = !self.region.members.iter().any(|member| member.switches);
-        let [pc, frame, reason] = self.builder.start_with(self.dispatch);
-        let members = self.region.members.iter().enumerate().filter(|(_, member)| member.is_entry);
-        let entries: Vec<_> =
-            members.map(|(index, member)| (member.code.address, self.checked(index))).collect();
-        let (finish, builder) = (self.finish, &mut *self.builder);
-        let missed = builder.cold(|builder| {
-            builder.store_word(REASON, reason);
-            builder.jump(finish, &[pc, frame]);
-        });
-        let addresses = entries.iter().map(|entry| entry.0);
-        let (first, last) = (addresses.clone().min().unwrap_or(0), addresses.max().unwrap_or(0));
-        if entries.len() <= FEW_ENTRIES || last - first >= LONGEST_TABLE {
-            for (address, block) in entries {
-                let is_it = builder.compare(IntCC::Equal, pc, address);
-                builder.jump_if(is_it, block, &[frame]);
+    fn way(&self, from: usize, address: u64) -> Way {
+        match self.region.find(address) {
+            None => Way::Out(address),
+            Some(to) if self.plan.is_covered(self.region, from, to, self.settings.checks_fuel) => {
+                Way::Body(to)
             }
-            builder.jump(missed, &[]);
-            return Box::default();
+            Some(to) => Way::Check(to),
         }
-        let mut table = vec![0; (last - first + 1) as usize].into_boxed_slice();
-        let mut calls = vec![builder.at.func.dfg.block_call(missed, &[])];
-        for (address, block) in entries {
-            table[(address - first) as usize] = calls.len() as u16;
-            calls.push(builder.at.func.dfg.block_call(block, &arguments(&[frame])));
-        }
-        let offset = builder.add(pc, first.wrapping_neg());
-        let is_outside = builder.compare(IntCC::UnsignedGreaterThan, offset, last - first);
-        builder.jump_if(is_outside, missed, &[]);
-        let (start, doubled) = (
-            builder.number(table.as_ptr().expose_provenance() as u64),
-            builder.at.ins().ishl_imm_u(offset, 1),
-        );
-        let address = builder.at.ins().iadd(start, doubled);
-        let index = builder.at.ins().uload16(I32, FLAGS, address, 0);
-        let default = builder.at.func.dfg.block_call(missed, &[]);
-        let jumps = builder.at.func.create_jump_table(JumpTableData::new(default, &calls));
-        builder.at.ins().br_table(index, jumps);
-        table
     }
 
-    /// The block that continues at a known address, and its arguments.
-    fn way_to(&mut self, from: usize, address: u64, state @ [frame]: State) -> (Block, Vec<BlockArg>) {
-        let (region, finish) = (self.region, self.finish);
-        let Some(to) = region.find(address) else {
-            let block = self.builder.cold(|builder| {
-                let pc = builder.number(address);
-                builder.jump(finish, &[pc, frame]);
-            });
-            return (block, Vec::new());
+    fn go(&mut self, condition: Option<Condition>, way: Way) {
+        let label = match way {
+            Way::Body(member) => self.bodies[member],
+            Way::Check(member) => self.checks[member],
+            Way::Out(address) => self.later(Aside::Hand(address, self.helpers.nothing)),
         };
-        let needs_fuel = self.builder.settings.checks_fuel && region.goes_back(from, to);
-        let is_covered = region.members[from].code.returns_to.is_none()
-            && self.plan.keeps_frame(region, from, to)
-            && !needs_fuel;
-        (if is_covered { self.bodies[to] } else { self.checked(to) }, arguments(&state))
+        match condition {
+            Some(condition) => self.host.jump_if(condition, label),
+            None => self.host.jump(label),
+        }
+        if let Way::Out(address) = way {
+            self.links.push((address, self.host.here()));
+        }
     }
 
-    fn body(&mut self, member: usize) {
-        let (region, settings) = (self.region, self.builder.settings);
-        let code = &*region.members[member].code;
-        self.builder.is_cold = self.plan.is_rare[member];
-        let state @ [frame] = self.builder.start_with(self.bodies[member]);
-        let mut values = Values::new(code, frame);
-        let mut exits = vec![None; code.exits.len()];
-        for (index, uses) in code.uses().into_iter().enumerate() {
-            let is_live = uses > 0 || code.ops[index].has_effect();
-            if let Some((fails, exit)) = is_live.then(|| values.emit(self.builder, index)).flatten() {
-                let block =
-                    *exits[exit as usize].get_or_insert_with(|| self.exit(member, exit as u64, state));
-                self.builder.jump_if(fails, block, &[]);
-                if let Some(hits) = values.hits_window(self.builder, index) {
-                    self.builder.jump_if(hits, block, &[]);
-                }
+    /// `next` is the member that will follow it.
+    fn body(&mut self, member: usize, next: Option<usize>) {
+        let code = &*self.region.members[member].code;
+        self.host.bind(self.bodies[member]);
+        match (code.end, self.operations(member), code.returns_to) {
+            (End::Step(_), ..) => self.aside(self.leaving(member, NEEDS_STEP)),
+            (End::Branch(_, targets), Some(condition), _) => {
+                let [yes, no] = targets.map(|address| self.way(member, address));
+                let follows =
+                    |way| next.is_some_and(|next| way == Way::Body(next) || way == Way::Check(next));
+                let goes_back = targets[1] <= code.address;
+                let turns = follows(yes) || goes_back && !follows(no);
+                self.go(
+                    Some(if turns { condition.opposite() } else { condition }),
+                    if turns { no } else { yes },
+                );
+                self.pending = Some(if turns { yes } else { no });
             }
+            (End::Jump(target), _, Some(back)) => {
+                self.call(target, back);
+                self.pending = Some(self.way(member, back));
+            }
+            (End::Jump(Arg::Number(address)), ..) => self.pending = Some(self.way(member, address)),
+            _ if self.region.members[member].switches => {
+                self.look_up();
+                put!(self.host, jmpq_m, RDX);
+            }
+            _ => self.host.ret(),
         }
+    }
 
-        let builder = &mut *self.builder;
+    /// Does all of a member but its last jump. It leaves a computed target in `RAX`, or else the flags
+    /// for the condition that it returns.
+    fn operations(&mut self, member: usize) -> Option<Condition> {
+        let (code, settings, leave) = (&*self.region.members[member].code, self.settings, self.helpers.leave);
+        let (steps, reason) = (steps::choose(code, settings), self.region.members[member].number << 16);
+        let mut values = Values::new(&mut self.host, settings, code, &steps);
+        let mut latest = None;
+        let mut exit = |host: &mut Assembler, number: u16| {
+            latest.take_if(|latest: &mut (u16, Label)| latest.0 != number);
+            let aside = Aside::Hand(reason | u64::from(number), leave);
+            latest.get_or_insert_with(|| (number, set_aside(host, &mut self.asides, aside))).1
+        };
+        steps.list.iter().enumerate().for_each(|(index, &step)| values.emit(index, step, &mut exit));
+
         let counted = [
             (model::CYCLES, code.counts.cycles, settings.counts_cycles && !settings.model.is_uniform),
             (model::LOADS, code.counts.loads, settings.counts_accesses),
@@ -431,77 +348,61 @@ impl Emitter<'_, '_> {
         for (word, amount, _) in
             counted.into_iter().filter(|&(_, amount, is_wanted)| is_wanted && amount != 0)
         {
-            let (registers, offset) = (values.registers(builder), 8 * settings.model.extra(word) as i32);
-            let old = builder.at.ins().load(I64, MemFlagsData::trusted(), registers, offset);
-            let new = builder.add(old, amount);
-            builder.at.ins().store(MemFlagsData::trusted(), new, registers, offset);
+            values.host.number(RAX, amount);
+            put!(values.host, addq_mr, settings.word(word), RAX);
         }
         if settings.counts_cycles {
-            let fuel = builder.at.ins().get_pinned_reg(I64);
-            let fuel = builder.add(fuel, code.counts.instructions.wrapping_neg());
-            builder.at.ins().set_pinned_reg(fuel);
+            values.host.sum(FUEL, FUEL, code.counts.instructions.wrapping_neg());
         }
-        let frame = match code.anchor {
-            Anchor::MovesBy(distance) => builder.add(frame, distance as u64),
+        let condition = steps.test.map(|test| values.test(test));
+        if let End::Jump(target @ Arg::Node(_)) = code.end {
+            values.copy(RAX, target);
+        }
+        // Last, as the anchor's old value may be in the frame's register.
+        match code.anchor {
+            Anchor::MovesBy(distance) => values.host.sum(FRAME, FRAME, distance as u64),
             Anchor::Becomes(anchor) => {
-                let anchor = values.get(builder, anchor);
-                builder.add(anchor, builder.bias())
-            }
-        };
-        let state = [frame];
-        match (code.end, code.returns_to) {
-            (End::Step(_), _) => {
-                let exit = self.exit(member, NEEDS_STEP, state);
-                self.builder.jump(exit, &[]);
-            }
-            (End::Branch(condition, targets), _) => {
-                let condition = values.condition(builder, condition);
-                let [yes, no] = targets.map(|address| self.way_to(member, address, state));
-                self.builder.at.ins().brif(condition, yes.0, &yes.1, no.0, &no.1);
-            }
-            (End::Jump(target), Some(next)) => {
-                let target = values.get(builder, target);
-                self.call(member, target, next, state);
-            }
-            (End::Jump(Arg::Number(address)), None) => {
-                let (block, values) = self.way_to(member, address, state);
-                self.builder.at.ins().jump(block, &values);
-            }
-            (End::Jump(target), None) if region.members[member].switches => {
-                let (target, reason) = (values.get(builder, target), self.reason(member, UNKNOWN_TARGET));
-                let reason = self.builder.number(reason);
-                self.builder.jump(self.dispatch, &[target, frame, reason]);
-            }
-            (End::Jump(target), None) => {
-                let target = values.get(builder, target);
-                builder.at.ins().return_(&[target, frame]);
+                let anchor = values.register(anchor, FRAME);
+                values.host.sum(FRAME, anchor, settings.bias());
             }
         }
+        condition
     }
 
-    fn call(&mut self, member: usize, target: Value, next: u64, [frame]: State) {
-        let (builder, finish, after_miss) = (&mut *self.builder, self.finish, self.after_miss);
-        let cell = match self.region.members[member].callee {
-            0 => {
-                let index = builder.at.ins().band_imm_u(target, INDIRECT_CALLS as i64 - 1);
-                let offset = builder.at.ins().ishl_imm_u(index, 3);
-                builder.add(offset, builder.settings.indirect)
-            }
-            cell => builder.number(cell),
-        };
-        let callee = builder.at.ins().load(I64, FLAGS, cell, 0);
-        let [pc, frame] = builder.call(builder.guest, callee, &[target, frame]);
-        let returned = builder.block(1);
-        let missed = builder.cold(|builder| {
-            let (helper, awaited) = (builder.number(builder.settings.after_miss), builder.number(next));
-            let results @ [pc, frame] = builder.call(after_miss, helper, &[pc, frame, awaited]);
-            let is_leaving = builder.compare(IntCC::Equal, pc, LEAVING);
-            builder.at.ins().brif(is_leaving, finish, &arguments(&results), returned, &arguments(&[frame]));
-        });
-        let is_back = builder.compare(IntCC::Equal, pc, next);
-        builder.at.ins().brif(is_back, returned, &arguments(&[frame]), missed, &[]);
-        let state = builder.start_with(returned);
-        let (block, values) = self.way_to(member, next, state);
-        self.builder.at.ins().jump(block, &values);
+    /// Gives `RDX` the host code for the guest address in `RAX`.
+    fn look_up(&mut self) {
+        let (host, Directory { table, first, length }) = (&mut self.host, self.directory);
+        host.sum(RSI, RAX, first.wrapping_neg());
+        host.number(RDX, 0);
+        host.operate_with(Arithmetic::Compare, RSI, length);
+        let beyond = host.label();
+        host.jump_if(Condition::NotBelow, beyond);
+        host.number(RCX, table);
+        host.load(4, RDX, indexed(RCX, RSI, 2, 0));
+        host.bind(beyond);
+        host.number(RCX, self.helpers.nothing);
+        host.operate(Arithmetic::Add, RDX, RCX);
+    }
+
+    fn call(&mut self, target: Arg, back: u64) {
+        self.host.operate(Arithmetic::Compare, RSP, self.settings.word(native::STACK_LIMIT));
+        if let Arg::Number(address) = target {
+            let [too_deep, callee] = [self.helpers.too_deep, self.helpers.nothing]
+                .map(|helper| self.later(Aside::Hand(address, helper)));
+            self.host.jump_if(Condition::Below, too_deep);
+            self.host.call(callee);
+            self.links.push((address, self.host.here()));
+        } else {
+            let too_deep = self.host.label_at(self.helpers.too_deep);
+            self.host.jump_if(Condition::Below, too_deep);
+            self.look_up();
+            put!(self.host, callq_m, RDX);
+        }
+        let returned = self.host.label();
+        let missed = self.later(Aside::Missed(returned));
+        self.host.number(RDX, back);
+        self.host.operate(Arithmetic::Compare, RAX, RDX);
+        self.host.jump_if(Condition::NotEqual, missed);
+        self.host.bind(returned);
     }
 }

@@ -1,245 +1,377 @@
-//! The operations of one block, as Cranelift's instructions.
+//! The steps of one block as host instructions.
+//!
+//! A value gets a register when it is made and keeps it until its last use. When there is none to be had,
+//! the value that is needed longest goes to memory, and is used from there.
 
-use super::{Builder, FLAGS};
-use crate::fast::ir::{Arg, Code, Node, Op, Place, Window};
-use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I8, I16, I32, I64};
-use cranelift_codegen::ir::{InstBuilder, Type, Value};
+use super::steps::{Step, Steps, Test, Where};
+use super::x64::{
+    Address, Arithmetic, Assembler, Condition, Label, Operand, RAX, RDX, Register, at, indexed, put, small,
+};
+use super::{FRAME, MEMORY, REGISTERS, Settings};
+use crate::fast::ir::{Arg, Code, Node, Window};
+use crate::fast::model::SPILLED;
 use tilecc_machine::meaning::{Binary, mask};
 
-/// The host values of one block's operations.
-pub struct Values<'a> {
-    ops: &'a [Op],
-    done: Vec<Option<Value>>,
-    frame: Value,
-    registers: Option<Value>,
-    /// The limit of `Window::Below` once it is worked out, and `Code::below`.
-    below: (Option<Value>, i64),
+const POOL: [Register; 9] = [1, 6, 7, 5, 8, 9, 10, 11, 12];
+
+#[derive(Clone, Copy)]
+enum Home {
+    Register(Register),
+    /// Its number among the spilled values.
+    Spilled(u16),
 }
 
-fn type_of(size: u8) -> Type {
-    [I8, I16, I32, I64][size.ilog2() as usize]
+pub struct Values<'a> {
+    pub host: &'a mut Assembler,
+    settings: &'a Settings,
+    code: &'a Code,
+    last_use: &'a [u16],
+    homes: Vec<Home>,
+    holders: [Option<Node>; POOL.len()],
+    spilled: u16,
+    /// The present step.
+    now: Node,
 }
 
 impl<'a> Values<'a> {
-    pub fn new(code: &'a Code, frame: Value) -> Values<'a> {
-        Values {
-            ops: &code.ops,
-            done: vec![None; code.ops.len()],
-            frame,
-            registers: None,
-            below: (None, code.below()),
-        }
+    pub fn new(
+        host: &'a mut Assembler,
+        settings: &'a Settings,
+        code: &'a Code,
+        steps: &'a Steps,
+    ) -> Values<'a> {
+        let homes = vec![Home::Register(FRAME); steps.list.len()];
+        let last_use = &steps.last_use;
+        Values { host, settings, code, last_use, homes, holders: [None; POOL.len()], spilled: 0, now: 0 }
     }
 
-    pub fn registers(&mut self, builder: &mut Builder) -> Value {
-        *self.registers.get_or_insert_with(|| builder.number(builder.settings.registers))
-    }
-
-    fn entry(&mut self, builder: &mut Builder, index: Node) -> Value {
-        let (registers, offset) = (self.registers(builder), builder.at.ins().ishl_imm_u(self.node(index), 3));
-        builder.at.ins().iadd(registers, offset)
-    }
-
-    fn node(&self, node: Node) -> Value {
-        self.done[node as usize].expect("what a live operation uses is live")
-    }
-
-    pub fn get(&self, builder: &mut Builder, arg: Arg) -> Value {
-        match arg {
-            Arg::Number(number) => builder.number(number),
-            Arg::Node(node) => self.node(node),
-        }
-    }
-
-    /// A value to branch on, which lets the host use its flags.
-    pub fn condition(&self, builder: &mut Builder, node: Node) -> Value {
-        match self.ops[node as usize] {
-            Op::Binary(operator @ (Binary::Equal | Binary::Less | Binary::SignedLess), left, right) => {
-                self.compare(builder, operator, left, right)
-            }
-            _ => self.node(node),
-        }
-    }
-
-    fn compare(&self, builder: &mut Builder, operator: Binary, left: Arg, right: Arg) -> Value {
-        let condition = match operator {
-            Binary::Equal => IntCC::Equal,
-            Binary::Less => IntCC::UnsignedLessThan,
-            _ => IntCC::SignedLessThan,
+    /// Gives the present step's value a register: that of `heir`, if this is its last use.
+    fn define(&mut self, heir: Option<Node>) -> Register {
+        let (now, last_use) = (self.now, self.last_use);
+        let need = |holder: Option<Node>| match holder {
+            Some(node) if holder == heir && last_use[node as usize] == now => 0,
+            Some(node) if last_use[node as usize] >= now => u32::MAX - u32::from(last_use[node as usize]),
+            _ => 1,
         };
-        let (left, right) = (self.get(builder, left), self.get(builder, right));
-        builder.at.ins().icmp(condition, left, right)
-    }
-
-    /// The host address of a place, plus `beyond`.
-    fn address(&self, builder: &mut Builder, at: Place, beyond: u64) -> (Value, i32) {
-        let start = builder.settings.memory + beyond;
-        let (base, constant) = match at {
-            Place::Frame(distance) => return (self.frame, distance),
-            Place::Fixed(offset) => return (builder.number(start + offset), 0),
-            // Going by the unchecked value takes the check out of the chain of dependent instructions.
-            Place::Offset(node) if let Op::Bound { value, addend, .. } = self.ops[node as usize] => {
-                (value, start.wrapping_add(addend))
-            }
-            Place::Offset(node) => (node, start),
-        };
-        i32::try_from(constant as i64)
-            .map_or_else(|_| (builder.add(self.node(base), constant), 0), |near| (self.node(base), near))
-    }
-
-    pub fn hits_window(&self, builder: &mut Builder, index: usize) -> Option<Value> {
-        let Op::Bound { value, addend, window: Window::Around { low, width }, .. } = self.ops[index] else {
-            return None;
-        };
-        let distance = builder.at.ins().isub(self.node(value), self.frame);
-        let within =
-            builder.add(distance, builder.settings.memory.wrapping_add(addend).wrapping_sub(low as u64));
-        Some(builder.compare(IntCC::UnsignedLessThan, within, width as u64))
-    }
-
-    /// For a guard, returns what is true when it fails, and its exit.
-    pub fn emit(&mut self, builder: &mut Builder, index: usize) -> Option<(Value, u16)> {
-        let swaps = builder.settings.model.machine.layout.big_endian;
-        let mut guard = None;
-        let value = match self.ops[index] {
-            Op::Anchor => builder.add(self.frame, builder.bias().wrapping_neg()),
-            Op::Get(register) => {
-                let registers = self.registers(builder);
-                builder.at.ins().load(I64, FLAGS, registers, 8 * register as i32)
-            }
-            Op::GetAt { first, index } => {
-                let address = self.entry(builder, index);
-                builder.at.ins().load(I64, FLAGS, address, 8 * first as i32)
-            }
-            Op::SetAt { first, index, value } => {
-                let (address, value) = (self.entry(builder, index), self.get(builder, value));
-                builder.at.ins().store(FLAGS, value, address, 8 * first as i32);
-                return None;
-            }
-            Op::Set(register, value) => {
-                let (registers, value) = (self.registers(builder), self.get(builder, value));
-                builder.at.ins().store(FLAGS, value, registers, 8 * register as i32);
-                return None;
-            }
-            Op::Binary(operator, left, right) => self.binary(builder, operator, left, right),
-            Op::Select(condition, yes, no) => {
-                let (yes, no, condition) =
-                    (self.get(builder, yes), self.get(builder, no), self.condition(builder, condition));
-                builder.at.ins().select(condition, yes, no)
-            }
-            Op::Load { size, at } => {
-                let (base, offset) = self.address(builder, at, 0);
-                let value = builder.at.ins().load(type_of(size), FLAGS, base, offset);
-                let value = if swaps && size > 1 { builder.at.ins().bswap(value) } else { value };
-                if size < 8 { builder.at.ins().uextend(I64, value) } else { value }
-            }
-            Op::Store { size, at, value } => {
-                let ((base, offset), value) = (self.address(builder, at, 0), self.get(builder, value));
-                let value = if size < 8 { builder.at.ins().ireduce(type_of(size), value) } else { value };
-                let value = if swaps && size > 1 { builder.at.ins().bswap(value) } else { value };
-                builder.at.ins().store(FLAGS, value, base, offset);
-                return None;
-            }
-            Op::Guard { condition, exit } => return Some((self.condition(builder, condition), exit)),
-            Op::Bound { value, addend, limit, window, exit } => {
-                let limit = match window {
-                    Window::Below => *self.below.0.get_or_insert_with(|| {
-                        builder.add(self.frame, (self.below.1 as u64).wrapping_sub(builder.settings.memory))
-                    }),
-                    _ => builder.number(limit),
-                };
-                let offset = builder.add(self.node(value), addend);
-                guard = Some((builder.at.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, offset, limit), exit));
-                offset
-            }
-            Op::NotCode { size, offset, exit } => {
-                let (base, offset) = self.address(builder, Place::Offset(offset), builder.settings.code_map);
-                return Some((builder.at.ins().load(type_of(size), FLAGS, base, offset), exit));
-            }
-        };
-        self.done[index] = Some(value);
-        guard
-    }
-
-    fn binary(&self, builder: &mut Builder, operator: Binary, left_arg: Arg, right_arg: Arg) -> Value {
-        if let Binary::Equal | Binary::Less | Binary::SignedLess = operator {
-            let flag = self.compare(builder, operator, left_arg, right_arg);
-            return builder.at.ins().uextend(I64, flag);
+        let index = (0..POOL.len()).min_by_key(|&index| need(self.holders[index])).unwrap_or(0);
+        if let Some(node) = self.holders[index].filter(|&node| need(Some(node)) > 1) {
+            self.host.store(8, self.settings.word(SPILLED + u32::from(self.spilled)), POOL[index]);
+            self.homes[node as usize] = Home::Spilled(self.spilled);
+            self.spilled += 1;
         }
-        let (left, right) = (self.get(builder, left_arg), self.get(builder, right_arg));
-        let ins = builder.at.ins();
-        match (operator, right_arg) {
-            (Binary::Add, _) => ins.iadd(left, right),
-            (Binary::Subtract, _) if left_arg == Arg::Number(0) => ins.ineg(right),
-            (Binary::Subtract, _) => ins.isub(left, right),
-            (Binary::Multiply, _) => ins.imul(left, right),
-            (Binary::And, Arg::Number(kept)) if kept == mask(32) => {
-                let low = ins.ireduce(I32, left);
-                builder.at.ins().uextend(I64, low)
-            }
-            (Binary::And, _) => ins.band(left, right),
-            (Binary::Or, _) => ins.bor(left, right),
-            (Binary::Xor, _) => ins.bxor(left, right),
-            (Binary::ShiftLeft, Arg::Number(0..64)) => ins.ishl(left, right),
-            (Binary::ShiftRight, Arg::Number(0..64)) => ins.ushr(left, right),
-            (Binary::ShiftLeft | Binary::ShiftRight, _) => {
-                let shifted =
-                    if operator == Binary::ShiftLeft { ins.ishl(left, right) } else { ins.ushr(left, right) };
-                let (zero, is_near) =
-                    (builder.number(0), builder.compare(IntCC::UnsignedLessThan, right, 64));
-                builder.at.ins().select(is_near, shifted, zero)
-            }
-            (Binary::SignedShiftRight, Arg::Number(count)) => ins.sshr_imm_u(left, count.min(63) as i64),
-            (Binary::SignedShiftRight, _) => {
-                let most = builder.number(63);
-                let count = builder.at.ins().umin(right, most);
-                builder.at.ins().sshr(left, count)
-            }
-            (Binary::SignExtend, Arg::Number(bits @ (8 | 16 | 32))) => {
-                let low = ins.ireduce(type_of(bits as u8 / 8), left);
-                builder.at.ins().sextend(I64, low)
-            }
-            (Binary::SignExtend, _) => {
-                let unused = ins.ineg(right);
-                let top = builder.at.ins().ishl(left, unused);
-                builder.at.ins().sshr(top, unused)
-            }
-            (Binary::Divide | Binary::Remainder, Arg::Number(divisor @ 2..)) => {
-                let quotient = quotient(builder, left, divisor);
-                let product = builder.at.ins().imul(quotient, right);
-                if operator == Binary::Divide { quotient } else { builder.at.ins().isub(left, product) }
-            }
-            _ => divide(builder, operator, left, right),
+        (self.holders[index], self.homes[now as usize]) = (Some(now), Home::Register(POOL[index]));
+        POOL[index]
+    }
+
+    fn operand(&self, node: Node) -> Operand {
+        match self.homes[node as usize] {
+            Home::Register(register) => register.into(),
+            Home::Spilled(number) => self.settings.word(SPILLED + u32::from(number)).into(),
         }
     }
-}
 
-/// Division by a constant as a multiplication, by Granlund and Montgomery's method.
-fn quotient(builder: &mut Builder, dividend: Value, divisor: u64) -> Value {
-    let bits = 64 - (divisor - 1).leading_zeros();
-    let factor = builder.number(((((1 << bits) - divisor as u128) << 64) / divisor as u128 + 1) as u64);
-    let high = builder.at.ins().umulhi(dividend, factor);
-    let rest = builder.at.ins().isub(dividend, high);
-    let half = builder.at.ins().ushr_imm_u(rest, 1);
-    let sum = builder.at.ins().iadd(half, high);
-    builder.at.ins().ushr_imm_u(sum, bits as i64 - 1)
-}
+    pub fn copy(&mut self, to: Register, from: Arg) {
+        match from {
+            Arg::Number(number) => self.host.number(to, number),
+            Arg::Node(node) => self.host.copy(to, self.operand(node)),
+        }
+    }
 
-/// The host traps on a divisor of 0, and perhaps of -1, so it divides by 1 instead. The result is then
-/// the dividend times that divisor, or no remainder.
-fn divide(builder: &mut Builder, operator: Binary, left: Value, right: Value) -> Value {
-    let is_signed = matches!(operator, Binary::SignedDivide | Binary::SignedRemainder) as u64;
-    let shifted = builder.add(right, is_signed);
-    let (one, is_special) =
-        (builder.number(1), builder.compare(IntCC::UnsignedLessThanOrEqual, shifted, is_signed));
-    let divisor = builder.at.ins().select(is_special, one, right);
-    let quotient = match operator {
-        Binary::Remainder => return builder.at.ins().urem(left, divisor),
-        Binary::SignedRemainder => return builder.at.ins().srem(left, divisor),
-        Binary::Divide => builder.at.ins().udiv(left, divisor),
-        _ => builder.at.ins().sdiv(left, divisor),
-    };
-    let product = builder.at.ins().imul(left, right);
-    builder.at.ins().select(is_special, product, quotient)
+    /// The value's own register, or else `spare` with a copy.
+    pub fn register(&mut self, arg: Arg, spare: Register) -> Register {
+        if let Some(Home::Register(own)) = arg.node().map(|node| self.homes[node as usize]) {
+            return own;
+        }
+        self.copy(spare, arg);
+        spare
+    }
+
+    fn operand_or(&mut self, arg: Arg, spare: Register) -> Operand {
+        arg.node().map(|node| self.operand(node)).unwrap_or_else(|| self.register(arg, spare).into())
+    }
+
+    fn operate(&mut self, operation: Arithmetic, to: Register, with: Arg) {
+        match with {
+            Arg::Number(number) => self.host.operate_with(operation, to, number),
+            Arg::Node(node) => self.host.operate(operation, to, self.operand(node)),
+        }
+    }
+
+    /// May take `RAX`, and changes `RDX` on the way.
+    fn address(&mut self, place: Where) -> Address {
+        let (constant, index) = match place {
+            Where::Frame(distance) => return at(FRAME, distance),
+            Where::Sum(constant, index) => (constant, index),
+        };
+        let index = index.map(|(node, shift)| (self.register(Arg::Node(node), RAX), shift));
+        let bases = [(REGISTERS, self.settings.registers), (MEMORY, self.settings.memory)];
+        let near =
+            bases.into_iter().find_map(|(base, start)| Some((base, small(constant.wrapping_sub(start))?)));
+        match (index, small(constant), near) {
+            (Some((index, 0)), Some(offset), _) => at(index, offset),
+            (Some((index, shift)), _, Some((base, offset))) => indexed(base, index, shift, offset),
+            (None, _, Some((base, offset))) => at(base, offset),
+            _ => {
+                self.host.number(RDX, constant);
+                put!(
+                    self.host,
+                    leaq_rm,
+                    RAX,
+                    index.map_or(at(RDX, 0), |(index, shift)| indexed(RDX, index, shift, 0))
+                );
+                at(RAX, 0)
+            }
+        }
+    }
+
+    /// Sets the host's flags, and returns the condition that the test comes to.
+    pub fn test(&mut self, test: Test) -> Condition {
+        match test {
+            Test::Compare(condition, left, right) => {
+                let left = self.register(Arg::Node(left), RAX);
+                self.operate(Arithmetic::Compare, left, right);
+                condition
+            }
+            Test::Bits(value, bits) => {
+                put!(self.host, testq_mi, self.operand(value), bits);
+                Condition::NotEqual
+            }
+        }
+    }
+
+    /// `exit` gives the label of one of the block's exits.
+    pub fn emit(&mut self, index: usize, step: Step, mut exit: impl FnMut(&mut Assembler, u16) -> Label) {
+        self.now = index as Node;
+        let (fails, number) = match step {
+            Step::Guard(test, number) => (self.test(test), number),
+            Step::NotCode { size, at, exit: number } => {
+                let address = self.address(at);
+                self.host.load(size, RAX, address);
+                put!(self.host, testq_mr, RAX, RAX);
+                (Condition::NotEqual, number)
+            }
+            Step::Bound { value, addend, limit, window, exit: number } => {
+                let label = exit(self.host, number);
+                return self.bound(value, addend, limit, window, label);
+            }
+            _ => return self.compute(step),
+        };
+        let label = exit(self.host, number);
+        self.host.jump_if(fails, label);
+    }
+
+    fn bound(&mut self, value: Node, addend: u64, limit: u64, window: Window, exit: Label) {
+        let offset = if self.last_use[self.now as usize] == 0 { RAX } else { self.define(Some(value)) };
+        let value = self.register(Arg::Node(value), offset);
+        match (small(addend), small(addend.wrapping_add(self.settings.memory))) {
+            (None, Some(rest)) => {
+                self.host.sum(offset, value, rest as u64);
+                self.host.operate(Arithmetic::Subtract, offset, MEMORY);
+            }
+            _ => self.host.sum(offset, value, addend),
+        }
+        if window == Window::Below {
+            self.host.sum(RDX, FRAME, self.code.below() as u64);
+            self.host.operate(Arithmetic::Subtract, RDX, MEMORY);
+            self.host.operate(Arithmetic::Compare, offset, RDX);
+        } else {
+            self.host.operate_with(Arithmetic::Compare, offset, limit);
+        }
+        self.host.jump_if(Condition::NotBelow, exit);
+        if let Window::Around { low, width } = window {
+            put!(self.host, leaq_rm, RAX, indexed(MEMORY, offset, 0, -low));
+            self.host.operate(Arithmetic::Subtract, RAX, FRAME);
+            self.host.operate_with(Arithmetic::Compare, RAX, width.into());
+            self.host.jump_if(Condition::Below, exit);
+        }
+    }
+
+    fn compute(&mut self, step: Step) {
+        match step {
+            // Where the guest's addresses are the host's, the anchor is the frame.
+            Step::Anchor if self.settings.bias() != 0 => {
+                let to = self.define(None);
+                self.host.sum(to, FRAME, self.settings.bias().wrapping_neg());
+            }
+            Step::Load { size, at, swaps } => {
+                let (to, address) = (self.define(step.nodes().next()), self.address(at));
+                self.host.load(size, to, address);
+                swaps.then(|| self.host.swap(size, to));
+            }
+            Step::Store { size, at, swaps, value } => self.store(size, at, swaps && size > 1, value),
+            Step::Indexed(base, index, shift) => {
+                let heir = if self.last_use[base as usize] == self.now { base } else { index };
+                let to = self.define(Some(heir));
+                let [base, index] =
+                    [(base, RAX), (index, RDX)].map(|(node, spare)| self.register(Arg::Node(node), spare));
+                put!(self.host, leaq_rm, to, indexed(base, index, shift, 0));
+            }
+            Step::Flag(test) => {
+                let (to, condition) = (self.define(step.nodes().next()), self.test(test));
+                self.host.flag(condition, to);
+            }
+            Step::Select(test, yes, no) => {
+                let (to, condition) = (self.define(no.node()), self.test(test));
+                let yes = self.operand_or(yes, RAX);
+                self.copy(to, no);
+                self.host.move_if(condition, to, yes);
+            }
+            Step::Binary(operator, left, Arg::Number(number))
+                if self.with_number(operator, left, number).is_some() => {}
+            Step::Binary(operator, left, right) => self.binary(operator, left, right),
+            _ => {}
+        }
+    }
+
+    fn store(&mut self, size: u8, place: Where, swaps: bool, value: Arg) {
+        let address = self.address(place);
+        let from = match value {
+            Arg::Number(number) if let (8, false, Some(number)) = (size, swaps, small(number)) => {
+                return put!(self.host, movq_mi_sxl, address, number);
+            }
+            _ if swaps => {
+                self.copy(RDX, value);
+                self.host.swap(size, RDX);
+                RDX
+            }
+            _ => self.register(value, RDX),
+        };
+        self.host.store(size, address, from);
+    }
+
+    /// `None`, having done nothing, if the number is of no special use.
+    fn with_number(&mut self, operator: Binary, left: Arg, number: u64) -> Option<()> {
+        let (node, size) =
+            (left.node()?, [1, 2, 4].into_iter().find(|&size| number == mask(8 * size as u32)));
+        match (operator, number) {
+            (Binary::Add, _) => {
+                let (to, from) = (self.define(Some(node)), self.register(left, RAX));
+                self.host.sum(to, from, number);
+            }
+            (Binary::And, _) => {
+                let (size, to) = (size?, self.define(Some(node)));
+                self.host.load(size, to, self.operand(node));
+            }
+            (Binary::Multiply, _) => {
+                let (factor, to) = (small(number)?, self.define(Some(node)));
+                put!(self.host, imulq_rmi_sxl, to, self.operand(node), factor);
+            }
+            (Binary::SignExtend, 8 | 16 | 32) => {
+                let (to, from) = (self.define(Some(node)), self.operand(node));
+                match number {
+                    8 => put!(self.host, movsbq_rm, to, from),
+                    16 => put!(self.host, movswq_rm, to, from),
+                    _ => put!(self.host, movslq_rm, to, from),
+                }
+            }
+            (Binary::ShiftLeft | Binary::ShiftRight | Binary::SignedShiftRight, 0..64) => {
+                let to = self.define(Some(node));
+                self.copy(to, left);
+                match operator {
+                    Binary::ShiftLeft => put!(self.host, shlq_mi, to, number as u8),
+                    Binary::ShiftRight => put!(self.host, shrq_mi, to, number as u8),
+                    _ => put!(self.host, sarq_mi, to, number as u8),
+                }
+            }
+            (Binary::Divide | Binary::Remainder, 2..) => self.divide_by_number(operator, node, number),
+            _ => return None,
+        }
+        Some(())
+    }
+
+    fn binary(&mut self, operator: Binary, mut left: Arg, mut right: Arg) {
+        let ends_here = |arg: Arg| arg.node().is_some_and(|node| self.last_use[node as usize] == self.now);
+        if matches!(operator, Binary::Multiply | Binary::And | Binary::Or | Binary::Xor) && ends_here(right) {
+            (left, right) = (right, left);
+        }
+        let operation = match operator {
+            Binary::Add => Some(Arithmetic::Add),
+            Binary::Subtract => Some(Arithmetic::Subtract),
+            Binary::And => Some(Arithmetic::And),
+            Binary::Or => Some(Arithmetic::Or),
+            Binary::Xor => Some(Arithmetic::Xor),
+            Binary::Multiply => None,
+            Binary::Divide | Binary::Remainder | Binary::SignedDivide | Binary::SignedRemainder => {
+                return self.divide(operator, left, right);
+            }
+            _ => return self.shift(operator, left, right),
+        };
+        let to = self.define(left.node());
+        self.copy(to, left);
+        match operation {
+            Some(operation) => self.operate(operation, to, right),
+            None => {
+                let factor = self.operand_or(right, RAX);
+                put!(self.host, imulq_rm, to, factor);
+            }
+        }
+    }
+
+    /// The host takes a count modulo 64.
+    fn shift(&mut self, operator: Binary, left: Arg, count: Arg) {
+        let to = self.define(None);
+        let (value, count) = (self.operand_or(left, to), self.register(count, RDX));
+        match operator {
+            Binary::SignExtend => {
+                self.host.number(RAX, 0);
+                self.host.operate(Arithmetic::Subtract, RAX, count);
+                put!(self.host, shlxq_rmv, to, value, RAX);
+                put!(self.host, sarxq_rmv, to, to, RAX);
+            }
+            Binary::SignedShiftRight => {
+                self.host.number(RAX, 63);
+                self.host.operate(Arithmetic::Compare, count, RAX);
+                self.host.move_if(Condition::Below, RAX, count.into());
+                put!(self.host, sarxq_rmv, to, value, RAX);
+            }
+            _ => {
+                match operator {
+                    Binary::ShiftLeft => put!(self.host, shlxq_rmv, to, value, count),
+                    _ => put!(self.host, shrxq_rmv, to, value, count),
+                }
+                self.host.number(RAX, 0);
+                self.host.operate_with(Arithmetic::Compare, count, 64);
+                self.host.move_if(Condition::NotBelow, to, RAX.into());
+            }
+        }
+    }
+
+    /// A multiplication, by Granlund and Montgomery's method.
+    fn divide_by_number(&mut self, operator: Binary, dividend: Node, divisor: u64) {
+        let (to, bits) = (self.define(Some(dividend)), 64 - (divisor - 1).leading_zeros());
+        let dividend = self.operand(dividend);
+        self.host.number(RAX, ((((1 << bits) - divisor as u128) << 64) / divisor as u128 + 1) as u64);
+        self.host.multiply_wide(dividend);
+        self.host.copy(RAX, dividend);
+        self.host.operate(Arithmetic::Subtract, RAX, RDX);
+        put!(self.host, shrq_mi, RAX, 1);
+        self.host.operate(Arithmetic::Add, RAX, RDX);
+        put!(self.host, shrq_mi, RAX, bits as u8 - 1);
+        if operator == Binary::Divide {
+            return self.host.copy(to, RAX);
+        }
+        self.host.number(RDX, divisor);
+        put!(self.host, imulq_rm, RAX, RDX);
+        self.host.copy(to, dividend);
+        self.host.operate(Arithmetic::Subtract, to, RAX);
+    }
+
+    /// The host traps on a divisor of 0, and perhaps of -1. For those the quotient is the dividend times
+    /// the divisor, and there is no remainder.
+    fn divide(&mut self, operator: Binary, left: Arg, right: Arg) {
+        let is_signed = matches!(operator, Binary::SignedDivide | Binary::SignedRemainder);
+        let (to, ordinary, done) = (self.define(None), self.host.label(), self.host.label());
+        self.copy(RAX, left);
+        self.copy(to, right);
+        self.host.sum(RDX, to, is_signed.into());
+        self.host.operate_with(Arithmetic::Compare, RDX, is_signed.into());
+        self.host.jump_if(Condition::Above, ordinary);
+        put!(self.host, imulq_rm, RAX, to);
+        self.host.number(RDX, 0);
+        self.host.jump(done);
+        self.host.bind(ordinary);
+        self.host.divide(to, is_signed);
+        self.host.bind(done);
+        self.host.copy(to, if matches!(operator, Binary::Divide | Binary::SignedDivide) { RAX } else { RDX });
+    }
 }

@@ -3,6 +3,7 @@
 pub mod classic;
 pub mod commands;
 pub mod driver;
+mod explorer;
 pub mod failure;
 pub mod files;
 pub mod sources;

@@ -115,6 +115,21 @@ impl<'a> Profile<'a> {
         lines.concat()
     }
 
+    /// The cycles of each line of one file, with those of the calls of other files' functions that were inlined there.
+    pub fn cycles_by_line(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<(u32, u64)> {
+        let mut lines = std::collections::BTreeMap::new();
+        for (address, cycles) in self.busy_addresses() {
+            if let Some(site) = self.program.sites(address).into_iter().find(|site| is_wanted(site.file)) {
+                *lines.entry(site.line).or_default() += cycles;
+            }
+        }
+        lines.into_iter().collect()
+    }
+
+    fn busy_addresses(&self) -> impl Iterator<Item = (u64, u64)> {
+        self.program.code().zip(self.bytes.iter().map(|byte| byte.0)).filter(|entry| entry.1 > 0)
+    }
+
     /// The busiest functions and lines.
     pub fn tables(&self) -> String {
         let mut below: Vec<u64> = self.nodes.iter().map(|node| node.cycles).collect();
@@ -126,7 +141,7 @@ impl<'a> Profile<'a> {
             *sums = (sums.0 + node.cycles, sums.1 + if is_outermost { below[index] } else { 0 });
         }
         let mut lines = FxHashMap::<String, (u64, u64)>::default();
-        for (address, &(cycles, _)) in self.program.code().zip(&self.bytes).filter(|entry| entry.1.0 > 0) {
+        for (address, cycles) in self.busy_addresses() {
             if let Some((file, line)) = self.program.image.line_at(address) {
                 lines.entry(format!("{file}:{line}")).or_default().0 += cycles;
             }

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use tilecc_debug_info::Role;
 use tilecc_emulator::{Emulator, Stop};
 use tilecc_machine::Environment;
+use tilecc_machine::convention::Place;
 use tilecc_syntax::Section;
 
 pub struct Session<'a> {
@@ -388,12 +389,20 @@ impl<'a> Session<'a> {
     pub fn returned(&mut self, frame: &Frame) -> Result<Value> {
         let ty = self.result_type(frame).filter(|_| frame.site.scope == 0).ok_or(Error::OptimizedOut)?;
         let machine = self.program.machine;
-        let register = machine.convention.results.first().and_then(|place| match *place {
-            tilecc_machine::convention::Place::Bank(index) => {
+        let (place, size) = (machine.convention.results.first(), self.types[ty].size);
+        if let Some(&Place::Bank(index)) = place
+            && machine.grammar.bank_is_memory
+            && self.types.is_scalar(ty)
+            && size <= machine.convention.word.into()
+        {
+            let bytes = self.read(machine.convention.bank[usize::from(index)].number as u64, size)?;
+            return Ok(Value::number(ty, tilecc_emulator::number(&bytes, machine.layout.big_endian).into()));
+        }
+        let register = place.and_then(|place| match *place {
+            Place::Bank(index) => {
                 machine.isa.register_named(machine.convention.bank[usize::from(index)].name)
             }
-            tilecc_machine::convention::Place::Accumulator(id) => match machine.grammar.nonterminal(id).parts
-            {
+            Place::Accumulator(id) => match machine.grammar.nonterminal(id).parts {
                 &[part] => Some(machine.grammar.accumulators[usize::from(part)]),
                 _ => None,
             },

@@ -2,7 +2,9 @@
 
 use crate::program::Noted;
 use crate::{Error, Frame, Result, Session};
-use tilecc_debug_info::{Base, Declaration, DeclarationId, Field, Kind, Located, Note, Place, TypeId};
+use tilecc_debug_info::{
+    Base, Declaration, DeclarationId, Declarations, Field, Kind, Located, Note, Place, TypeId,
+};
 use tilecc_machine::isa::RegisterId;
 use tilecc_syntax::Section;
 
@@ -34,6 +36,12 @@ impl Value {
     pub(crate) fn number(ty: TypeId, bits: u128) -> Value {
         Value::new(ty, At::Number(bits))
     }
+}
+
+/// Whether it is a static variable of some function's.
+fn is_static_local(declaration: &Declaration, source: &Declarations) -> bool {
+    declaration.own.lines.1 != u32::MAX
+        && !matches!(source.types[declaration.own.ty as usize].kind, Kind::Function(_))
 }
 
 fn low_bits(count: u64) -> u128 {
@@ -74,10 +82,38 @@ impl<'a> Session<'a> {
                 };
                 let at =
                     places.clone().find(is_it).and_then(|located| self.locate(frame, &noted, located, ty));
-                found.push((&*variable.name, Value::new(ty, at.unwrap_or(At::Nowhere))));
+                found.push((variable.lines.0, &*variable.name, Value::new(ty, at.unwrap_or(At::Nowhere))));
             }
         }
-        found
+        if !parameters {
+            let (source, (first, last)) = (&noted.notes.sources[id.source as usize], declaration.own.lines);
+            for (other, symbol) in source
+                .symbols
+                .iter()
+                .zip(0..)
+                .filter(|entry| entry.0.file == declaration.file && is_static_local(entry.0, source))
+            {
+                let (lines, own) = (other.own.lines, DeclarationId { symbol, ..id });
+                if first <= lines.0 && lines.1 <= last && (lines.0..=lines.1).contains(&frame.site.line) {
+                    found.push((lines.0, &*other.own.name, self.static_value(noted.object, own)));
+                }
+            }
+        }
+        found.sort_by_key(|entry| entry.0);
+        found.into_iter().map(|entry| (entry.1, entry.2)).collect()
+    }
+
+    fn static_value(&self, object: u32, id: DeclarationId) -> Value {
+        let (program, own) = (self.program, &self.program.notes[object as usize].declaration(id).own);
+        let row = program
+            .image
+            .data_lines
+            .iter()
+            .find(|row| row.object == object && program.note(row) == Some(Note::Data(id)));
+        let function = || program.symbol_named(&own.name).filter(|symbol| symbol.section == Section::Code);
+        let address = row.map(|row| row.address).or_else(|| Some(function()?.address));
+        let at = address.map_or(At::Nowhere, |address| At::Memory(address + self.emulator.image_base()));
+        Value::new(self.types.of(object, id.source, own.ty), at)
     }
 
     fn locate(&mut self, frame: &Frame, noted: &Noted, located: &Located, ty: TypeId) -> Option<At> {
@@ -129,34 +165,23 @@ impl<'a> Session<'a> {
                 for (declared, symbol) in
                     declarations.symbols.iter().zip(0..).filter(|entry| entry.0.own.name == name)
                 {
-                    let (ty, (first, last)) =
-                        (self.types.of(object, source, declared.own.ty), declared.own.lines);
-                    let is_here = declared.file == frame.site.file;
-                    let is_local = last != u32::MAX && !matches!(self.types[ty].kind, Kind::Function(_));
-                    let is_near = is_here && is_local && (first..=last).contains(&frame.site.line);
-                    statics.push((
-                        (is_near, !is_local, is_here, declared.is_external),
-                        object,
-                        DeclarationId { source, symbol },
-                        ty,
-                    ));
+                    let rank = (
+                        !is_static_local(declared, declarations),
+                        declared.file == frame.site.file,
+                        declared.is_external,
+                    );
+                    statics.push((rank, object, DeclarationId { source, symbol }));
                 }
             }
         }
-        let symbol = self.program.symbol_named(name);
-        if let Some((_, object, id, ty)) = statics.into_iter().max_by_key(|found| found.0) {
-            let mut rows = self.program.image.data_lines.iter();
-            let row = rows.find(|row| row.object == object && self.program.note(row) == Some(Note::Data(id)));
-            let address = row
-                .map(|row| row.address)
-                .or(symbol.filter(|symbol| symbol.section == Section::Code).map(|symbol| symbol.address));
-            return Ok(Value::new(ty, address.map_or(At::Nowhere, |address| At::Memory(address + base))));
+        if let Some((_, object, id)) = statics.into_iter().max_by_key(|found| found.0) {
+            return Ok(self.static_value(object, id));
         }
         if let Some((ty, number)) = self.types.enumerator(name) {
             return Ok(Value::number(ty, number as u128));
         }
         // Without -g, all that is known is a symbol's size.
-        let symbol = symbol.ok_or_else(|| Error::UnknownName(name.into()))?;
+        let symbol = self.program.symbol_named(name).ok_or_else(|| Error::UnknownName(name.into()))?;
         let integer = [self.types.int, self.types.word, self.types.long]
             .into_iter()
             .find(|&ty| self.types[ty].size == symbol.size);
@@ -295,7 +320,7 @@ impl<'a> Session<'a> {
             let (name, width) =
                 (&self.types[field.ty].name, field.bit_width.map(|width| format!(" : {width}")));
             let (before, after) = name.split_at(name.find(['[', ')']).unwrap_or(name.len()));
-            let space = if before.ends_with(['*', ' ']) { "" } else { " " };
+            let space = if before.ends_with(['*', ' ']) || field.name.is_empty() { "" } else { " " };
             format!("    {before}{space}{}{after}{};\n", field.name, width.unwrap_or_default())
         };
         let members = match &base.kind {

@@ -3,6 +3,7 @@
 //! Each stage runs inside [`during`], which costs nothing until a panic unwinds through it. The innermost
 //! stage that knows a fact supplies it.
 
+use crate::{Diagnostic, Place};
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
@@ -13,6 +14,19 @@ pub struct Crash {
     pub function: Option<String>,
     /// A source file and a line of it.
     pub place: Option<(String, u32)>,
+}
+
+impl Crash {
+    /// `text` gives a line of a source file.
+    pub fn diagnostic(self, text: impl FnOnce(&str, u32) -> Option<Vec<u8>>) -> Diagnostic {
+        let pass = self.pass.map(|pass| format!(" in the pass `{pass}`")).unwrap_or_default();
+        let function = self.function.map(|name| format!(", on the function `{name}`")).unwrap_or_default();
+        let error = Diagnostic::error(format!("internal error{pass}{function}: {}", self.message));
+        match self.place {
+            Some((file, line)) => error.at(Place::line(&file, line, &text(&file, line).unwrap_or_default())),
+            None => error,
+        }
+    }
 }
 
 /// Does some work. If that panics, `describe` sees the state as it was left.

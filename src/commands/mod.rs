@@ -46,6 +46,8 @@ enum Command {
     Run(run::Arguments),
     /// Run a program under a debugger with gdb's commands
     Debug(debug::Arguments),
+    /// Serve a local page that shows the compiler's work as you type
+    Explore(crate::explorer::Arguments),
     /// Assemble a file into an object
     As(assemble::Arguments),
     /// Disassemble an executable, an object or a ROM image
@@ -95,6 +97,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         Command::Opt(arguments) => optimize::main(&arguments),
         Command::Run(arguments) => run::main(&arguments),
         Command::Debug(arguments) => debug::main(&arguments),
+        Command::Explore(arguments) => crate::explorer::main(&arguments),
         Command::As(arguments) => assemble::main(&arguments),
         Command::Dis(arguments) => disassemble::main(&arguments),
         Command::Ar(arguments) => archive::main(&arguments),

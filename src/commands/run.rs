@@ -58,6 +58,8 @@ pub struct RunOptions {
     /// Write the cycles by call stack to a file, as flame graph tools read them
     #[arg(long, value_name = "FILE")]
     pub folded: Option<PathBuf>,
+    #[arg(skip)]
+    pub without_environment: bool,
     /// The folder of PNG files that the program can read
     #[arg(long, value_name = "DIR")]
     pub input_frames: Option<PathBuf>,
@@ -135,8 +137,9 @@ pub fn start<'w>(
     world: World<'w>,
 ) -> Result<Emulator<'w>, Failure> {
     let arguments: Vec<u8> = command.iter().flat_map(|word| [word.as_bytes(), b"\0"].concat()).collect();
-    let variables =
-        std::env::vars_os().map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes(), b"\0"].concat());
+    let variables = std::env::vars_os()
+        .filter(|_| !options.without_environment)
+        .map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes(), b"\0"].concat());
     // A small machine cannot spare the room for a large environment.
     let mut room = (options.memory.unwrap_or(machine.system.hosted.size) / 32) as usize;
     let variables: Vec<u8> = variables

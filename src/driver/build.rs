@@ -97,6 +97,7 @@ impl Compiler<'_> {
             log.dumps += &own.dumps;
             log.times.extend(own.times);
             log.graphs.extend(own.graphs);
+            log.covers.extend(own.covers);
             failed |=
                 outcome.map(|product| products.push(product)).map_err(|own| errors.extend(own)).is_err();
         }

@@ -31,6 +31,7 @@ pub struct Log {
     pub warnings: Vec<Diagnostic>,
     pub dumps: String,
     pub graphs: Vec<tilecc_graphs::Graph>,
+    pub covers: Vec<tilecc_codegen::Cover>,
     pub times: Vec<(&'static str, std::time::Duration)>,
 }
 
@@ -53,7 +54,7 @@ pub struct Compiler<'a> {
 pub struct Source<'a> {
     path: &'a Path,
     layout: DataLayout,
-    files: WithPortHeaders,
+    members: &'static [Member],
     options: tilecc_c::Options,
 }
 
@@ -75,11 +76,13 @@ impl Files for DiskAndRuntime {
 }
 
 /// The same, after the headers in a machine's description.
-struct WithPortHeaders(&'static [Member]);
+struct WithPortHeaders<'a>(&'static [Member], ReadFile<'a>);
 
-impl Files for WithPortHeaders {
+pub type ReadFile<'a> = &'a dyn Fn(&Path) -> io::Result<Vec<u8>>;
+
+impl Files for WithPortHeaders<'_> {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        DiskAndRuntime.read(path)
+        self.1(path)
     }
 
     fn built_in(&self, name: &str) -> Option<&[u8]> {
@@ -90,7 +93,17 @@ impl Files for WithPortHeaders {
 
 impl Source<'_> {
     pub fn preprocess(&self, bytes: Vec<u8>) -> Preprocessed<'_> {
-        tilecc_c::preprocess(self.path, bytes, &self.layout, &self.options, &self.files)
+        self.preprocess_with(bytes, &|path| DiskAndRuntime.read(path))
+    }
+
+    pub fn preprocess_with(&self, bytes: Vec<u8>, read: ReadFile) -> Preprocessed<'_> {
+        tilecc_c::preprocess(
+            self.path,
+            bytes,
+            &self.layout,
+            &self.options,
+            &WithPortHeaders(self.members, read),
+        )
     }
 }
 
@@ -118,7 +131,7 @@ impl Compiler<'_> {
         Source {
             path,
             layout,
-            files: WithPortHeaders(self.machine.members),
+            members: self.machine.members,
             options: tilecc_c::Options { language, describe, trace_builder, ..self.settings.c.clone() },
         }
     }
@@ -182,7 +195,7 @@ impl Compiler<'_> {
             back_end.compile(module, &options).map_err(|error| vec![error])?;
         log.dumps += &text;
         log.times.extend(times);
-        log.graphs.extend(covers.iter().flat_map(tilecc_graphs::Graph::covers));
+        log.covers.extend(covers);
         if self.settings.source_comments {
             add_source_comments(&mut unit);
         }

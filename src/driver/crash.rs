@@ -6,15 +6,18 @@ use crate::failure::Failure;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::OnceLock;
+use tilecc_diagnostics::Diagnostic;
 use tilecc_diagnostics::crash::{self, Crash};
-use tilecc_diagnostics::{Diagnostic, Place};
 
 /// The place in the compiler's own source of the first panic.
 static PANICKED_AT: OnceLock<String> = OnceLock::new();
 
 /// Does some work, and turns a panic in it into a report.
 pub fn guard<T>(compiler: &Compiler, work: impl FnOnce() -> T) -> Result<T, Failure> {
-    caught(work).map_err(|error| {
+    caught(work).map_err(|crash| {
+        let at = PANICKED_AT.get().map(|at| format!(", at {at}")).unwrap_or_default();
+        let blame = Diagnostic::note(format!("this is a fault in tilecc {}{at}", env!("CARGO_PKG_VERSION")));
+        let error = crash.diagnostic(crate::sources::line).with(blame);
         let note = match save_inputs(compiler) {
             Ok(command) => format!("the input has been saved; this repeats the error:\n{command}"),
             Err(error) => format!("the input could not be saved: {error}"),
@@ -23,7 +26,8 @@ pub fn guard<T>(compiler: &Compiler, work: impl FnOnce() -> T) -> Result<T, Fail
     })
 }
 
-pub fn caught<T>(work: impl FnOnce() -> T) -> Result<T, Diagnostic> {
+/// The usual message would come before the report, and say less.
+fn caught<T>(work: impl FnOnce() -> T) -> Result<T, Crash> {
     let usual = std::panic::take_hook();
     if std::env::var_os("RUST_BACKTRACE").is_none_or(|value| value == "0") {
         std::panic::set_hook(Box::new(|panic| {
@@ -32,17 +36,7 @@ pub fn caught<T>(work: impl FnOnce() -> T) -> Result<T, Diagnostic> {
     }
     let result = crash::catch(work);
     std::panic::set_hook(usual);
-    result.map_err(|Crash { message, pass, function, place }| {
-        let pass = pass.map(|pass| format!(" in the pass `{pass}`")).unwrap_or_default();
-        let function = function.map(|name| format!(", on the function `{name}`")).unwrap_or_default();
-        let mut error = Diagnostic::error(format!("internal error{pass}{function}: {message}"));
-        if let Some((file, line)) = place {
-            error =
-                error.at(Place::line(&file, line, &crate::sources::line(&file, line).unwrap_or_default()));
-        }
-        let own = PANICKED_AT.get().map(|at| format!(", at {at}")).unwrap_or_default();
-        error.with(Diagnostic::note(format!("this is a fault in tilecc {}{own}", env!("CARGO_PKG_VERSION"))))
-    })
+    result
 }
 
 /// Returns this process's command line, with the saved files in place of the sources.

@@ -9,6 +9,7 @@ mod build;
 mod cache;
 mod compile;
 mod crash;
+mod draft;
 mod library;
 mod link;
 mod output;
@@ -21,7 +22,8 @@ mod views;
 
 pub use arguments::expand_response_files;
 pub use compile::DiskAndRuntime;
-pub use views::time_table;
+pub use draft::Draft;
+pub use views::{Drawing, time_table};
 
 use crate::commands::embed;
 use crate::failure::{Failure, Outcome, show};
@@ -247,10 +249,8 @@ fn with_compiler<T>(
 ) -> Result<T, Failure> {
     let mut log = Log::default();
     let compiler = Compiler { machine, settings, back_ends: &BackEnds::new(machine) };
-    let result = crash::guard(&compiler, || work(&compiler, &mut log))?;
-    if result.is_ok() {
-        log.close_views(settings);
-    }
+    let result =
+        crash::guard(&compiler, || work(&compiler, &mut log).inspect(|_| log.close_views(settings)))?;
     show(&log.warnings);
     files::print(log.dumps)?;
     if settings.optimizer.time_passes {

@@ -66,6 +66,7 @@ impl Log {
 
     /// Completes the dumps with the graphs, and says what was asked for in vain.
     pub fn close_views(&mut self, settings: &Settings) {
+        self.graphs.extend(self.covers.iter().flat_map(Graph::covers));
         let passes =
             settings.optimizer.dumps.iter().filter(|dump| tilecc_opt::pass_names().any(|name| name == *dump));
         let idle: Vec<_> = passes.filter(|pass| !self.dumps.contains(&format!("; after {pass}\n"))).collect();

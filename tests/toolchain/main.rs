@@ -3,8 +3,11 @@
 mod assembly;
 mod bare_metal;
 mod binaries;
+mod browser;
+mod debugging;
 mod descriptions;
 mod driver;
+mod explorer;
 mod interpreter;
 mod ivm;
 mod magic1;
@@ -19,6 +22,7 @@ mod random_loops;
 mod runtime_index;
 mod suite;
 mod tiers;
+mod views;
 
 use std::process::Command;
 

@@ -65,13 +65,15 @@ pub struct Offer {
 #[derive(Clone)]
 enum Entry {
     Tree(Vec<CoverNode>),
-    Step(CoverStep),
+    /// With the entry of the tree that its nodes are in.
+    Step(CoverStep, usize),
 }
 
 #[derive(Default)]
 pub struct Explainer {
     entries: Vec<Entry>,
-    /// The tile of each node of the latest tree.
+    /// The entry of the latest tree, and the tile of each of its nodes.
+    tree: usize,
     tiles: Vec<TileId>,
 }
 
@@ -98,7 +100,7 @@ impl Emitter<'_> {
             nodes.push(CoverNode { label: self.label(body, id), children: (first..tiles.len()).collect() });
         }
         let explainer = self.explainer.as_mut()?;
-        explainer.tiles = tiles;
+        (explainer.tree, explainer.tiles) = (explainer.entries.len(), tiles);
         Some(explainer.add(Entry::Tree(nodes)))
     }
 
@@ -126,7 +128,8 @@ impl Emitter<'_> {
             rivals: rivals.iter().take(MOST_RIVALS).map(|rival| offer(rival.0, rival.1)).collect(),
             instructions: Vec::new(),
         };
-        Some(self.explainer.as_mut()?.add(Entry::Step(step)))
+        let entry = Entry::Step(step, explainer.tree);
+        Some(self.explainer.as_mut()?.add(entry))
     }
 
     fn label(&self, body: Option<&Body>, id: TileId) -> String {
@@ -167,18 +170,28 @@ impl Emitter<'_> {
     pub fn cover(&mut self, items: &mut Vec<Item>, module: &Module, function: &str) -> Option<Cover> {
         let entries = self.explainer.take()?.entries;
         let (mut trees, mut labels) = (vec![CoveredTree::default()], Vec::new());
-        let mut location = Location::default();
+        let (mut location, mut current) = (Location::default(), None);
         for item in items.iter() {
-            let entry = |text: &str| entries.get(text.strip_prefix(ENTRY)?.parse::<usize>().ok()?);
+            let number = |text: &str| text.strip_prefix(ENTRY)?.parse::<usize>().ok();
             let mut step = None;
             match item {
                 &Item::Line { file, line, .. } => location = Location::new(file, line),
                 Item::Label(label) => labels.push(self.spell(Value::symbol(*label, 0))),
-                Item::Comment(text) => match entry(text) {
+                Item::Comment(text) => match number(text).map(|number| &entries[number]) {
                     Some(Entry::Tree(nodes)) => {
+                        current = number(text);
                         trees.push(CoveredTree { nodes: nodes.clone(), ..Default::default() })
                     }
-                    Some(Entry::Step(own)) => step = Some(own.clone()),
+                    Some(Entry::Step(own, tree)) => {
+                        // Blocks that end alike share the ending, which may start within a tree.
+                        if let Entry::Tree(nodes) = &entries[*tree]
+                            && !own.nodes.is_empty()
+                            && current.replace(*tree) != Some(*tree)
+                        {
+                            trees.push(CoveredTree { nodes: nodes.clone(), ..Default::default() })
+                        }
+                        step = Some(own.clone())
+                    }
                     None => {
                         let line = text.strip_prefix(PEEPHOLE).and_then(|line| line.parse().ok());
                         let rule = line.map(|line| Offer { text: "peephole", line, total: 0 });
@@ -190,6 +203,7 @@ impl Emitter<'_> {
             // A label within a template stays among its instructions.
             let is_apart = step.as_ref().is_some_and(|step| step.nodes.is_empty());
             if is_apart && !labels.is_empty() && !trees.last()?.steps.is_empty() {
+                current = None;
                 trees.push(CoveredTree::default());
             }
             let tree = trees.last_mut()?;

@@ -77,7 +77,7 @@ impl Graph {
                 if block.depth == 0 { String::new() } else { format!("  loop depth {}", block.depth) };
             let row = |row: &tilecc_ir::Row| Row {
                 source: (row.location.file, row.location.line),
-                ..Row::new(&row.text, false)
+                ..Row::new(&row.brief(), false)
             };
             let head = Row::new(&format!("{}{depth}", block.block), false);
             graph.nodes.push(Node {
@@ -172,6 +172,10 @@ impl Graph {
             step.nodes.iter().for_each(|&node| _ = graph.nodes[node].tile.get_or_insert(tile));
         }
         graph
+    }
+
+    pub fn size(&self) -> usize {
+        self.nodes.len()
     }
 
     fn is_within_tile(&self, edge: &Edge) -> Option<usize> {

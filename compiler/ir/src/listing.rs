@@ -107,6 +107,21 @@ impl Listing {
     }
 }
 
+impl Row {
+    /// The text without what an access says of its alignment and aliases, where there is little room.
+    pub fn brief(&self) -> String {
+        let is_noise = |piece: &str| {
+            let mut words = ["align", "kind", "record", "at"].into_iter();
+            words.any(|word| piece.strip_prefix(word).is_some_and(|number| number.parse::<u32>().is_ok()))
+        };
+        let trim = |word: &str| match word.starts_with("load.") || word.starts_with("store.") {
+            true => word.split('.').filter(|piece| !is_noise(piece)).collect::<Vec<_>>().join("."),
+            false => word.into(),
+        };
+        self.text.split(' ').map(trim).collect::<Vec<_>>().join(" ")
+    }
+}
+
 impl BlockListing {
     /// Its edges, loop depth and source lines.
     pub fn facts(&self) -> String {

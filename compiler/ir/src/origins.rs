@@ -39,6 +39,8 @@ pub enum BindingKind {
     OnlyValue,
     /// It has this value while that is live.
     OneValue,
+    /// The same, but the value may be older than the assignment. If it is another variable's, it is left to that.
+    BorrowedValue,
     /// One of its values passes through this slot, which is about to be promoted again.
     Demoted,
 }
@@ -54,28 +56,43 @@ pub enum Bound {
 impl Function {
     /// The bindings, past copies. Leaves have no lifetime, so they are left out if there are other values.
     pub fn bindings(&self) -> impl Iterator<Item = Binding> {
+        use BindingKind::*;
         self.origins.iter().flat_map(|origins| &origins.bindings).filter_map(|&binding| {
             let Bound::Value(value) = binding.to else { return Some(binding) };
-            let to = match self[self.resolve(value)] {
-                Inst::Local(..) | Inst::Const(_) if binding.kind == BindingKind::OneValue => return None,
+            let source = self.resolve(value);
+            let kind = if binding.kind == OneValue && source != value { BorrowedValue } else { binding.kind };
+            let to = match self[source] {
+                Inst::Local(..) | Inst::Const(_) if matches!(kind, OneValue | BorrowedValue) => return None,
                 Inst::Local(slot, offset) => Bound::Local(slot, offset),
                 Inst::Const(bits) => Bound::Constant(bits.try_into().ok()?),
-                _ => Bound::Value(self.resolve(value)),
+                _ => Bound::Value(source),
             };
-            Some(Binding { to, ..binding })
+            Some(Binding { kind, to, ..binding })
         })
     }
 
-    /// Changes what each variable is bound to, or with `None` unbinds it.
+    /// Changes what each variable is bound to, or with `None` unbinds it. No value is borrowed afterwards.
     pub fn rebind(&mut self, mut map: impl FnMut(Bound) -> Option<Bound>) {
+        if self.origins.is_none() {
+            return;
+        }
         let bindings =
             self.bindings().filter_map(|binding| Some(Binding { to: map(binding.to)?, ..binding }));
         let mut bindings: Vec<_> = bindings.collect();
-        bindings.sort_unstable();
+        bindings.sort_unstable_by_key(|binding| (binding.to, binding.scope, binding.kind, binding.variable));
+        let mut owned = None;
+        bindings.retain_mut(|binding| {
+            let key = Some((binding.to, binding.scope));
+            match binding.kind {
+                BindingKind::OnlyValue | BindingKind::OneValue => owned = key,
+                BindingKind::BorrowedValue if owned == key => return false,
+                BindingKind::BorrowedValue => binding.kind = BindingKind::OneValue,
+                _ => {}
+            }
+            true
+        });
         bindings.dedup();
-        if let Some(origins) = &mut self.origins {
-            origins.bindings = bindings;
-        }
+        self.origins.get_or_insert_default().bindings = bindings;
     }
 
     /// `address` says where a value has been stored. The phis that its loads turn into are the same variable.
@@ -103,7 +120,8 @@ impl Function {
             let Bound::Local(slot, 0) = binding.to else { continue };
             let kind = match binding.kind {
                 BindingKind::Address if assigned(slot).len() == 1 => BindingKind::OnlyValue,
-                BindingKind::Address | BindingKind::Demoted => BindingKind::OneValue,
+                BindingKind::Address => BindingKind::OneValue,
+                BindingKind::Demoted => BindingKind::BorrowedValue,
                 _ => continue,
             };
             added.extend(assigned(slot).iter().map(|&value| Binding {

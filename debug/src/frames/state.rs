@@ -153,8 +153,14 @@ impl Interpreter<'_> {
                 Entry(register, offset.wrapping_sub(signed(less)))
             }
             (Binary::Add, _, Number(address)) if self.is_constant(address) => Indexed(address),
-            (Binary::Add, Indexed(_) | Element(_), Number(0)) => left,
+            (Binary::Add, Element(_), Number(0)) => left,
+            // A table's address may be added in two parts.
+            (Binary::Add, Indexed(part), Number(more)) => {
+                Indexed(part.wrapping_add(more) & mask(bits as u32))
+            }
+            (Binary::Add, Nothing, Number(part)) => Indexed(part),
             (Binary::And, _, Number(kept)) if !kept & mask(bits as u32) == 0 => left,
+            (Binary::SignExtend, _, Number(width)) if width >= bits => left,
             // An indirect jump may clear the lowest bit.
             (Binary::And, Element(_), Number(kept)) if !kept & mask(bits as u32) == 1 => left,
             (Binary::And, Entry(register, offset), Number(0xFF)) => Byte(register, offset, 0),

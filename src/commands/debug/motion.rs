@@ -81,14 +81,16 @@ impl Debugger<'_> {
                 .find(|point| point.number == number)
                 .map_or("", |point| &point.what)
         };
+        let last = self.session.emulator.last_address().wrapping_sub(self.session.emulator.image_base());
+        let by = format!(", after {}", self.session.program.sites(last)[0]);
         match event {
             Event::Arrived => return Some(String::new()),
             Event::Breakpoint(number) => return Some(format!("Breakpoint {number}, ")),
             Event::Watchpoint(number, Some(old), new) => {
-                say!("Watchpoint {number}: {} was {old}, and is {new}", what(number))
+                say!("Watchpoint {number}: {} was {old}, and is {new}{by}", what(number))
             }
             Event::Watchpoint(number, None, value) => {
-                say!("Watchpoint {number}: {} is {value}", what(number))
+                say!("Watchpoint {number}: {} is {value}{by}", what(number))
             }
             Event::WatchpointGone(number) => {
                 say!("Watchpoint {number} is deleted, as its function has returned.")

@@ -160,11 +160,12 @@ fn rename(
             let location = function.values[value].location;
             let builder = &mut Builder { function, block, location };
             let old = current[index];
-            if let Inst::Store { value: stored, .. } = builder[value] {
-                let stored = builder.resolve(stored);
+            if let Inst::Store { value: written, .. } = builder[value] {
+                let stored = builder.resolve(written);
                 current[index] = if field == part { stored } else { insert(builder, old, stored, shift) };
                 undo.push((block, index, old));
-                assigned.get_mut(index).into_iter().for_each(|values| values.push(current[index]));
+                let own = if field == part { written } else { current[index] };
+                assigned.get_mut(index).into_iter().for_each(|values| values.push(own));
             } else {
                 let loaded = if field == part { old } else { reinterpret(builder, old, shift, field.ty) };
                 builder.replace(value, loaded);

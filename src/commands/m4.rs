@@ -10,33 +10,88 @@ use std::process::{Command, Stdio};
 use tilecc_m4::{Macros, Processor, System};
 
 #[derive(clap::Args)]
-pub struct Arguments {
-    /// Define a macro
+struct Options {
+    /// Define a macro, for the files that follow
     #[arg(short = 'D', long, value_name = "NAME[=TEXT]")]
     define: Vec<OsString>,
     /// Remove a macro
     #[arg(short = 'U', long, value_name = "NAME")]
     undefine: Vec<OsString>,
-    /// Look for included files here too
+    /// Look for files here too
     #[arg(short = 'I', long, value_name = "DIR")]
     include: Vec<PathBuf>,
     /// Put `m4_` before the name of every builtin
     #[arg(short = 'P', long)]
     prefix_builtins: bool,
-    #[arg(default_value = "-")]
-    files: Vec<PathBuf>,
+    /// Write `#line` directives
+    #[arg(short, long)]
+    synclines: bool,
+    /// The default is the standard input
+    files: Vec<OsString>,
+}
+
+enum Step {
+    Define,
+    Undefine,
+    Read,
+}
+
+pub struct Arguments {
+    options: Options,
+    /// In the order of the command line.
+    steps: Vec<(usize, &'static Step, OsString)>,
+}
+
+impl clap::Args for Arguments {
+    fn augment_args(command: clap::Command) -> clap::Command {
+        Options::augment_args(command)
+    }
+
+    fn augment_args_for_update(command: clap::Command) -> clap::Command {
+        Options::augment_args_for_update(command)
+    }
+}
+
+impl clap::FromArgMatches for Arguments {
+    fn from_arg_matches(matches: &clap::ArgMatches) -> Result<Arguments, clap::Error> {
+        let (options, mut steps) = (Options::from_arg_matches(matches)?, Vec::new());
+        for (name, step, words) in [
+            ("define", &Step::Define, &options.define),
+            ("undefine", &Step::Undefine, &options.undefine),
+            ("files", &Step::Read, &options.files),
+        ] {
+            let places = matches.indices_of(name).into_iter().flatten();
+            steps.extend(places.zip(words).map(|(place, word)| (place, step, word.clone())));
+        }
+        steps.extend(options.files.is_empty().then(|| (usize::MAX, &Step::Read, "-".into())));
+        steps.sort_by_key(|step| step.0);
+        Ok(Arguments { options, steps })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &clap::ArgMatches) -> Result<(), clap::Error> {
+        Arguments::from_arg_matches(matches).map(|new| *self = new)
+    }
 }
 
 struct Shell<'a> {
     folders: &'a [PathBuf],
 }
 
+fn find(path: &Path, folders: &[PathBuf]) -> PathBuf {
+    folders
+        .iter()
+        .map(|folder| folder.join(path))
+        .find(|other| !path.exists() && other.exists())
+        .unwrap_or(path.into())
+}
+
 impl System for Shell<'_> {
+    fn find(&mut self, name: &[u8]) -> Vec<u8> {
+        find(OsStr::from_bytes(name).as_ref(), self.folders).into_os_string().into_vec()
+    }
+
     fn read(&mut self, path: &[u8]) -> io::Result<Vec<u8>> {
-        let path = Path::new(OsStr::from_bytes(path));
-        std::fs::read(path).or_else(|error| {
-            self.folders.iter().find_map(|folder| std::fs::read(folder.join(path)).ok()).ok_or(error)
-        })
+        std::fs::read(OsStr::from_bytes(&self.find(path)))
     }
 
     fn run(&mut self, command: &[u8]) -> io::Result<(Vec<u8>, i32)> {
@@ -60,22 +115,28 @@ impl System for Shell<'_> {
     }
 }
 
-pub fn main(arguments: &Arguments) -> Outcome {
+pub fn main(Arguments { options, steps }: &Arguments) -> Outcome {
     let mut macros = Macros::default();
-    if arguments.prefix_builtins {
+    if options.prefix_builtins {
         macros.prefix_builtins();
     }
-    for definition in &arguments.define {
-        let mut parts = definition.as_bytes().splitn(2, |&byte| byte == b'=');
-        macros.define(parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
-    }
-    arguments.undefine.iter().for_each(|name| macros.undefine(name.as_bytes()));
-    let mut shell = Shell { folders: &arguments.include };
+    let mut shell = Shell { folders: &options.include };
     let mut processor = Processor::new(macros, &mut shell);
-    let mut paths = arguments.files.iter();
-    let outcome = paths.try_for_each(|path| {
-        let name = if path == "-" { "stdin".into() } else { path.to_string_lossy() };
-        processor.process(&name, &files::read(path)?)
+    (processor.marks_lines, processor.needs_closed_comments) = (options.synclines, true);
+    let outcome = steps.iter().try_for_each(|(_, step, word)| {
+        let mut parts = word.as_bytes().splitn(2, |&byte| byte == b'=');
+        match step {
+            Step::Define => {
+                processor.macros.define(parts.next().unwrap_or_default(), parts.next().unwrap_or_default())
+            }
+            Step::Undefine => processor.macros.undefine(word.as_bytes()),
+            Step::Read if word == "-" => processor.process("stdin", &files::read(word.as_ref())?)?,
+            Step::Read => {
+                let path = find(word.as_ref(), &options.include);
+                processor.process(&path.to_string_lossy(), &files::read(&path)?)?
+            }
+        }
+        Ok(())
     });
     let outcome = outcome.and_then(|()| processor.finish());
     files::print(&processor.output)?;

@@ -152,3 +152,11 @@ fn a_link_may_be_partial_or_take_whole_archives() {
         project.run("rm x.a", 0);
     }
 }
+
+#[test]
+fn m4_takes_its_options_in_order_and_marks_and_traces() {
+    let project = Project::new(&[("a", "x\n"), ("b", "define(`two', `1\n2')traceon(`two')dnl\ntwo\nend\n")]);
+    assert_eq!(project.run("tilecc m4 -Dx=1 a -Dx=2 a -Ux a", 0), "1\n2\nx\n");
+    assert_eq!(project.run("tilecc m4 -s b", 0), "#line 3 \"b\"\n1\n#line 3\n2\nend\nm4trace: -1- two\n");
+    assert_eq!(project.run("mkdir d; printf __file__ >d/f; printf 'include(f)' | tilecc m4 -Id", 0), "d/f");
+}

@@ -141,11 +141,14 @@ impl Processor<'_> {
             Changequote if first.is_empty() && count > 1 => self.macros.quotes = [Vec::new(), second.into()],
             Changequote => self.macros.quotes = [first.into(), or(second, b"'")],
             Changecom => self.macros.comment = [first.into(), or(second, b"\n")],
-            Divert => self.diversion = integer(first)?,
+            Divert => (self.diversion, self.marked) = (integer(first)?, None),
             Divnum => put_number(out, self.diversion),
-            Undivert => self.undivert(arguments)?,
+            Undivert => {
+                self.marked = None;
+                self.undivert(arguments)?
+            }
             Include | Sinclude => match self.system.read(first) {
-                Ok(text) => self.input.push_file(&show(first), &text),
+                Ok(text) => self.input.push_file(&show(&self.system.find(first)), &text),
                 Err(error) if builtin == Include => {
                     return Err(format!("cannot read `{}`: {error}", show(first)));
                 }
@@ -181,7 +184,11 @@ impl Processor<'_> {
             Errprint | Wrap => {
                 let mut text = Vec::new();
                 self.join(arguments, b' ', false, &mut text);
-                if builtin == Wrap { self.wrapped.push(text) } else { self.system.message(&text) }
+                if builtin == Wrap {
+                    self.wrapped.push((self.call_line, text))
+                } else {
+                    self.system.message(&text)
+                }
             }
             Dumpdef => self.dump_definitions(arguments),
             Exit => {
@@ -192,9 +199,14 @@ impl Processor<'_> {
                 let file = self.input.place().file;
                 self.quote(file.as_bytes(), out);
             }
-            Line => put_number(out, self.input.line_ahead(0)),
-            Traceon => self.system.message(b"traceon: this m4 does not trace\n"),
-            Traceoff | Indir | Direct | Defn => {}
+            Line => put_number(out, self.call_line),
+            Traceon | Traceoff if count == 0 => {
+                (self.traces_all, self.traced) = (builtin == Traceon, Default::default())
+            }
+            Traceon | Traceoff => {
+                self.traced.extend(arguments.iter().map(|name| (name.into(), builtin == Traceon)))
+            }
+            Indir | Direct | Defn => {}
         }
         Ok(())
     }

@@ -9,6 +9,9 @@ pub struct Input {
     buffer: Vec<u8>,
     position: usize,
     files: Vec<File>,
+    /// Expansions of calls that began on an earlier line: the length of the input after each, and that line.
+    /// A file that one of them includes has no line here.
+    origins: Vec<(usize, Option<u32>)>,
 }
 
 struct File {
@@ -42,7 +45,21 @@ impl Input {
         self.position += length;
     }
 
-    pub fn push(&mut self, text: &[u8]) {
+    /// Pushes text that counts as being on this line.
+    pub fn push_from(&mut self, line: u32, text: &[u8]) {
+        if line != self.line(0) {
+            self.set_origin(Some(line));
+        }
+        self.push(text);
+    }
+
+    fn set_origin(&mut self, line: Option<u32>) {
+        let after = self.rest().len();
+        self.origins.truncate(self.origins.partition_point(|origin| origin.0 < after));
+        self.origins.push((after, line));
+    }
+
+    fn push(&mut self, text: &[u8]) {
         self.catch_up(0);
         if text.len() > self.position {
             let room = text.len() + self.rest().len() / 2 + 4096;
@@ -55,6 +72,7 @@ impl Input {
 
     pub fn push_file(&mut self, name: &str, text: &[u8]) {
         let after = self.rest().len();
+        self.set_origin(None);
         self.push(text);
         self.files.retain(|file| file.read < file.text.len() || after > 0);
         self.files.push(File { name: name.into(), text: text.into(), after, read: 0, counted: (0, 1) });
@@ -72,8 +90,26 @@ impl Input {
         }
     }
 
-    /// The line of the byte this far ahead or, in an expansion, of the call.
-    pub fn line_ahead(&mut self, ahead: usize) -> u32 {
+    /// The line that is reached this far ahead or, in an expansion, where the call began.
+    #[inline]
+    pub fn line(&mut self, ahead: usize) -> u32 {
+        let left = self.rest().len() - ahead;
+        while self.origins.pop_if(|origin| left < origin.0).is_some() {}
+        self.origins.last().and_then(|origin| origin.1).unwrap_or_else(|| self.line_ahead(ahead))
+    }
+
+    /// The line of the next byte.
+    pub fn next_line(&mut self) -> u32 {
+        let is_past_origin = self.origins.last().is_some_and(|origin| self.rest().len() == origin.0);
+        self.origins.truncate(self.origins.len() - usize::from(is_past_origin));
+        let is_past_file =
+            self.files.len() > 1 && self.files.last().is_some_and(|file| self.rest().len() == file.after);
+        self.files.truncate(self.files.len() - usize::from(is_past_file));
+        self.line(0)
+    }
+
+    /// The line of the byte this far ahead or, in an expansion, where the call ended.
+    fn line_ahead(&mut self, ahead: usize) -> u32 {
         self.catch_up(ahead);
         self.files.last_mut().map_or(0, File::line)
     }

@@ -24,6 +24,11 @@ pub trait System {
         Err(std::io::ErrorKind::Unsupported.into())
     }
 
+    /// Where a file that is to be included lies.
+    fn find(&mut self, path: &[u8]) -> Vec<u8> {
+        path.into()
+    }
+
     /// Runs a shell command, and gives its output and status.
     fn run(&mut self, _command: &[u8]) -> std::io::Result<(Vec<u8>, i32)> {
         Err(std::io::ErrorKind::Unsupported.into())
@@ -145,6 +150,7 @@ struct Call {
     definition: Definition,
     /// The index in `Processor::starts` of the macro's name.
     first: usize,
+    line: u32,
     parentheses: usize,
     /// A builtin that `defn` gave as the second argument.
     passed: Option<Builtin>,
@@ -152,7 +158,7 @@ struct Call {
 
 /// One run of m4 over any number of files.
 pub struct Processor<'a> {
-    macros: Macros,
+    pub macros: Macros,
     system: &'a mut dyn System,
     input: Input,
     calls: Vec<Call>,
@@ -164,7 +170,18 @@ pub struct Processor<'a> {
     lines: Option<Vec<u32>>,
     diversion: i32,
     diversions: BTreeMap<i32, Vec<u8>>,
-    wrapped: Vec<Vec<u8>>,
+    wrapped: Vec<(u32, Vec<u8>)>,
+    /// Whether a name is traced, where that differs from `traces_all`.
+    traced: FxHashMap<Box<[u8]>, bool>,
+    traces_all: bool,
+    /// Write `#line` wherever the output does not follow the input.
+    pub marks_lines: bool,
+    /// The file and line that the output's next line passes for.
+    marked: Option<(String, u32)>,
+    /// Refuse a comment that the input ends in.
+    pub needs_closed_comments: bool,
+    /// Where the call that is being made began.
+    call_line: u32,
     last_status: i32,
     exited: bool,
     /// The status that the run should end with.
@@ -194,6 +211,12 @@ impl<'a> Processor<'a> {
             diversion: 0,
             diversions: BTreeMap::new(),
             wrapped: Vec::new(),
+            traced: FxHashMap::default(),
+            traces_all: false,
+            marks_lines: false,
+            marked: None,
+            needs_closed_comments: false,
+            call_line: 0,
             last_status: 0,
             exited: false,
             status: 0,
@@ -202,12 +225,19 @@ impl<'a> Processor<'a> {
 
     pub fn process(&mut self, file: &str, text: &[u8]) -> Result<(), Diagnostic> {
         self.input.push_file(file, text);
+        self.run()
+    }
+
+    fn run(&mut self) -> Result<(), Diagnostic> {
         let mut expansion = Vec::new();
         while !self.exited && !self.input.rest().is_empty() {
             if let Some(call) = self.scan()? {
                 expansion.clear();
+                let line = call.line;
                 self.call(call, &mut expansion)?;
-                self.input.push(&expansion);
+                if !expansion.is_empty() {
+                    self.input.push_from(line, &expansion);
+                }
                 if self.input.rest().len().max(self.collected.len()).max(self.output.len()) > LARGEST_TEXT {
                     return Err(self.input.error("this expands to more than 1 GiB"));
                 }
@@ -222,9 +252,10 @@ impl<'a> Processor<'a> {
     /// Reads what `m4wrap` saved, and writes out the diversions.
     pub fn finish(&mut self) -> Result<(), Diagnostic> {
         while !self.wrapped.is_empty() && !self.exited {
-            let text: Vec<u8> = std::mem::take(&mut self.wrapped).into_iter().rev().flatten().collect();
-            let file = self.input.place().file;
-            self.process(&file, &text)?;
+            for (line, text) in std::mem::take(&mut self.wrapped) {
+                self.input.push_from(line, &text);
+            }
+            self.run()?;
         }
         if !self.exited {
             self.output.extend(std::mem::take(&mut self.diversions).into_values().flatten());
@@ -232,9 +263,41 @@ impl<'a> Processor<'a> {
         Ok(())
     }
 
+    /// Passes on so much plain text.
+    #[inline]
+    fn copy_plain(&mut self, mut length: usize) {
+        while length > 0 {
+            let first_end = self.marks_lines.then(|| memchr::memchr(b'\n', &self.input.rest()[..length]));
+            let part = first_end.flatten().map_or(length, |end| end + 1);
+            self.copy(0..part, part);
+            length -= part;
+        }
+    }
+
+    /// Writes `#line` if this stretch starts a line that would pass for another.
+    fn mark_line(&mut self, range: std::ops::Range<usize>) {
+        let written =
+            if self.diversion == 0 { Some(&self.output) } else { self.diversions.get(&self.diversion) };
+        if written.and_then(|text| text.last()).is_none_or(|&last| last == b'\n') {
+            let (line, file) = (self.input.next_line(), self.input.place().file);
+            match &self.marked {
+                Some(marked) if marked.0 == file && marked.1 == line => {}
+                Some(marked) if marked.0 == file => self.write(format!("#line {line}\n").as_bytes()),
+                _ => self.write(format!("#line {line} \"{file}\"\n").as_bytes()),
+            }
+            self.marked = Some((file, line));
+        }
+        if let Some(marked) = &mut self.marked {
+            marked.1 += memchr::memchr_iter(b'\n', &self.input.rest()[range]).count() as u32;
+        }
+    }
+
     /// Passes on this stretch of the unread input, and steps to `end`.
     #[inline]
     fn copy(&mut self, range: std::ops::Range<usize>, end: usize) {
+        if self.marks_lines && self.calls.is_empty() && !range.is_empty() {
+            self.mark_line(range.clone());
+        }
         if !self.calls.is_empty() {
             self.collected.extend_from_slice(&self.input.rest()[range]);
         } else if self.diversion == 0 {
@@ -269,7 +332,16 @@ impl<'a> Processor<'a> {
             if opens(text, &macros.comment[0]) {
                 let [open, close] = &macros.comment;
                 let length = memchr::memmem::find(&text[open.len()..], close);
-                at += length.map_or(text.len(), |length| open.len() + length + close.len());
+                let end = length.map_or(text.len(), |length| open.len() + length + close.len());
+                if length.is_none() && self.needs_closed_comments {
+                    self.copy_plain(at);
+                    return Err(self.input.error("the input ends in this comment"));
+                } else if self.marks_lines {
+                    self.copy_plain(at);
+                    self.copy(0..end, end);
+                    return Ok(None);
+                }
+                at += end;
             } else if byte.is_ascii_alphabetic() || byte == b'_' {
                 let length = text.iter().position(|&byte| !is_word_letter(byte)).unwrap_or(text.len());
                 let has_arguments = text.get(length) == Some(&b'(')
@@ -282,7 +354,7 @@ impl<'a> Processor<'a> {
                     None => at += length,
                     Some(definition) => {
                         let definition = definition.clone();
-                        self.copy(0..at, at);
+                        self.copy_plain(at);
                         return self.begin_call(definition, length, has_arguments);
                     }
                 }
@@ -290,7 +362,7 @@ impl<'a> Processor<'a> {
                 let [open, close] = &macros.quotes;
                 let (start, closing) = (open.len(), close.len());
                 let end = closing_quote(text, open, close);
-                self.copy(0..at, at);
+                self.copy_plain(at);
                 let end = end.ok_or_else(|| self.input.error("this quote is never closed"))?;
                 self.copy(start..end, end + closing);
                 return Ok(None);
@@ -310,7 +382,7 @@ impl<'a> Processor<'a> {
                 at += 1;
             }
         }
-        self.copy(0..at, at);
+        self.copy_plain(at);
         Ok(None)
     }
 
@@ -320,7 +392,8 @@ impl<'a> Processor<'a> {
         length: usize,
         has_arguments: bool,
     ) -> Result<Option<Call>, Diagnostic> {
-        let call = Call { definition, first: self.starts.len(), parentheses: 0, passed: None };
+        let line = self.input.line(length);
+        let call = Call { definition, first: self.starts.len(), line, parentheses: 0, passed: None };
         self.starts.push(self.collected.len());
         self.collected.extend_from_slice(&self.input.rest()[..length]);
         self.input.skip(length + has_arguments as usize);
@@ -346,6 +419,13 @@ impl<'a> Processor<'a> {
             (std::mem::take(&mut self.collected), std::mem::take(&mut self.starts));
         starts.push(collected.len());
         let arguments = Arguments { text: &collected, bounds: &starts[call.first..], passed: call.passed };
+        let name = arguments.get(0);
+        let is_traced = if self.traced.is_empty() { None } else { self.traced.get(name).copied() };
+        if is_traced.unwrap_or(self.traces_all) {
+            let depth = self.calls.len() + 1;
+            self.system.message(&[format!("m4trace: -{depth}- ").as_bytes(), name, b"\n"].concat());
+        }
+        self.call_line = call.line;
         let passed = self.apply(call.definition, arguments, out)?;
         collected.truncate(starts[call.first]);
         starts.truncate(call.first);

@@ -143,7 +143,24 @@ pub fn replace(text: &[u8], pattern: &[u8], replacement: &[u8], out: &mut Vec<u8
     Ok(())
 }
 
-/// C's `printf`, with the conversions `c s d i o u x X f e`.
+fn float(size: f64, conversion: u8, precision: usize, keeps_zeros: bool) -> String {
+    let is_general = conversion == b'g';
+    let digits = precision.saturating_sub(is_general.into());
+    let scientific = format!("{size:.digits$e}");
+    let Some((mantissa, exponent)) = scientific.split_once('e').filter(|_| conversion != b'f') else {
+        return format!("{size:.digits$}");
+    };
+    let exponent: isize = exponent.parse().unwrap_or(0);
+    let (number, suffix) = match digits.checked_add_signed(-exponent).filter(|_| is_general && exponent >= -4)
+    {
+        Some(decimals) => (format!("{size:.decimals$}"), String::new()),
+        None => (mantissa.into(), format!("e{exponent:+03}")),
+    };
+    let trims = is_general && !keeps_zeros && number.contains('.');
+    [if trims { number.trim_end_matches('0').trim_end_matches('.') } else { &number }, &suffix].concat()
+}
+
+/// C's `printf`, with the conversions `c s d i o u x X f e g` and their capitals.
 pub fn format<'a>(
     mut rest: &[u8],
     mut arguments: impl Iterator<Item = &'a [u8]>,
@@ -176,14 +193,12 @@ pub fn format<'a>(
             b'%' => ("", b"%".into()),
             b'c' => ("", vec![integer(next())? as u8]),
             b's' => ("", next().iter().copied().take(precision.unwrap_or(usize::MAX)).collect()),
-            b'f' | b'e' => {
+            b'f' | b'e' | b'g' | b'F' | b'E' | b'G' => {
                 let value: f64 = String::from_utf8_lossy(next()).trim().parse().unwrap_or(0.0);
-                let (size, digits) = (value.abs(), precision.unwrap_or(6));
-                let scientific = format!("{size:.digits$e}");
-                let text = match scientific.split_once('e').filter(|_| conversion == b'e') {
-                    Some((mantissa, exponent)) => format!("{mantissa}e{:+03}", exponent.parse().unwrap_or(0)),
-                    None => format!("{size:.digits$}"),
-                };
+                let text =
+                    float(value.abs(), conversion.to_ascii_lowercase(), precision.unwrap_or(6), has(b'#'));
+                let text =
+                    if conversion.is_ascii_uppercase() { text.to_uppercase() } else { text.to_lowercase() };
                 (sign(value < 0.0), text.into())
             }
             b'd' | b'i' | b'u' | b'o' | b'x' | b'X' => {
@@ -204,7 +219,9 @@ pub fn format<'a>(
         let (blanks, zeros, prefix) = (vec![b' '; room], vec![b'0'; room], prefix.as_bytes());
         out.extend(match () {
             _ if has(b'-') || width < 0 => [prefix, &body, &blanks].concat(),
-            _ if has(b'0') => [prefix, &zeros, &body].concat(),
+            _ if has(b'0') && !matches!(&body.to_ascii_lowercase()[..], b"inf" | b"nan") => {
+                [prefix, &zeros, &body].concat()
+            }
             _ => [&blanks, prefix, &body].concat(),
         });
     }

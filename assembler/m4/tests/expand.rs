@@ -23,6 +23,8 @@ fn macros_expand_and_rescan() {
         ("substr(abcdef, 2, 3) index(abc, c) translit(`a-z', `a-c-', `C-A')", "cde 2 Cz"),
         ("patsubst(`one two', `\\(\\w\\)\\w*', `<\\1>') regexp(`a+b', `+b$')", "<o> <t> 1"),
         ("format(`%-4s|%04x|%+d|%.2f', ab, 255, 3, 2.5)", "ab  |00ff|+3|2.50"),
+        ("format(`%g %g %G %.2g', 100, 0.25, 1e-7, 1234)", "100 0.25 1E-07 1.2e+03"),
+        ("define(`at', `$1 __line__')m4wrap(`__line__')\nat(\n__line__) __line__ ", "\n3 2 3 1"),
     ] {
         assert_eq!(expand(text), expected, "{text}");
     }

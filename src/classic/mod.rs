@@ -2,6 +2,7 @@
 //!
 //! `tilecc` looks at the name that it was called by. Most names only choose a subcommand and a target.
 
+pub mod autoconf;
 mod ivm_assembler;
 mod ivm_emulator;
 pub mod text;

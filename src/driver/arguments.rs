@@ -183,6 +183,7 @@ impl Reader<'_> {
                     "there are no shared libraries; make an archive with `tilecc ar`".into(),
                 ));
             }
+            _ if ["-march=", "-mcpu=", "-mtune="].iter().any(|start| option.starts_with(start)) => {}
             _ if IGNORED.split_whitespace().any(|ignored| ignored == option) => {}
             _ => return self.driver_option_with_value(option),
         }

@@ -5,6 +5,7 @@ use super::library::{ENTRY_CALL, FIRST_FILE, LAST_FILE, NO_START, stem};
 use super::link::Piece;
 use super::settings::{Goal, Input, Language, Settings};
 use super::{read, rule, write};
+use crate::classic::autoconf;
 use crate::classic::text::{self, Kind};
 use crate::commands::assemble;
 use crate::files;
@@ -127,7 +128,8 @@ impl Compiler<'_> {
     }
 
     fn build_source(&self, path: &Path, language: Language, log: &mut Log) -> Result<Product> {
-        let (settings, mut bytes) = (self.settings, read(path)?);
+        let settings = self.settings;
+        let mut bytes = autoconf::printing_probe(self.machine, path).map_or_else(|| read(path), Ok)?;
         let shown = if path == Path::new("-") { Path::new("<stdin>") } else { path };
         let mut module = None;
         if language == Language::Python {

@@ -23,7 +23,7 @@ pub const NO_START: &str = "nostart";
 pub const ENTRY_CALL: &str = "entry";
 /// Takes the place of `crt0` in a program that is written as assembly.
 pub const TEXT_START: &str = "crt0_text";
-const START_FILES: [&str; 5] = [FIRST_FILE, LAST_FILE, NO_START, ENTRY_CALL, TEXT_START];
+pub const START_FILES: [&str; 5] = [FIRST_FILE, LAST_FILE, NO_START, ENTRY_CALL, TEXT_START];
 
 /// A file of the library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

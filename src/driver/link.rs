@@ -1,7 +1,7 @@
 //! The `ld` stage: finds libraries, optimizes what carries IR as a whole, and links.
 
 use super::compile::{Carried, Compiler, Log, Result};
-use super::library::{ENTRY_CALL, FIRST_FILE, Library, NO_START, TEXT_START};
+use super::library::{ENTRY_CALL, FIRST_FILE, Library, NO_START, START_FILES, TEXT_START};
 use super::program::Gathering;
 use super::{read, write};
 use crate::classic::text;
@@ -113,7 +113,9 @@ impl Compiler<'_> {
     fn find_library(&self, name: &str, library: &Library) -> Result<Piece> {
         let file = name.strip_prefix(':').map_or(format!("lib{name}.a"), String::from);
         let mut paths = self.settings.linking.folders.iter().map(|folder| folder.join(&file));
-        if let Some(path) = paths.find(|path| path.is_file()) {
+        // Another library's folder has a `crt0.o` of its own.
+        let is_start_file = file.strip_suffix(".o").is_some_and(|stem| START_FILES.contains(&stem));
+        if let Some(path) = paths.find(|path| !is_start_file && path.is_file()) {
             return self.read_binary(&path);
         }
         match name.strip_prefix(':').map(|name| library.named(name)).transpose()?.flatten() {

@@ -3,6 +3,7 @@
 use super::compile::{Compiler, Log, Result};
 use super::link::{Prepared, error};
 use super::write;
+use crate::classic::autoconf;
 use crate::classic::text::{self, Kind};
 use crate::files;
 use std::path::{Path, PathBuf};
@@ -126,9 +127,11 @@ impl Compiler<'_> {
             }
             Some(text) => text,
         };
-        let runs = bytes.starts_with(b"#!") && format == Format::Executable;
-        (if runs { files::write_executable } else { files::write })(output, &bytes)
-            .map_err(|error| vec![error])?;
+        if bytes.starts_with(b"#!") && format == Format::Executable {
+            autoconf::write_executable(self.machine, output, &bytes).map_err(|error| vec![error])?;
+        } else {
+            write(output, &bytes)?;
+        }
         extras.iter().try_for_each(|(path, bytes)| write(path, bytes))
     }
 }

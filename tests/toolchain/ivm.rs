@@ -227,3 +227,18 @@ fn files_are_embedded() {
     assert_has(&project.run("ivm64-fsgen absent", 1), &["absent"]);
     assert_has(&project.run("clcc --embed=stdin a.c", 1), &["host's files"]);
 }
+
+#[test]
+fn the_options_and_folders_of_other_toolchains_do_no_harm() {
+    let project = Project::new(&[("a.c", "int main(void) { return 3; }"), ("crt0.o", "not ours")]);
+    project.run("ivm64-gcc -march=native -mtune=generic -L. a.c; ./a.out", 3);
+}
+
+#[test]
+fn autoconf_gets_its_measurements() {
+    let probe = r#"#include <stdio.h>
+        int main(void) { FILE *f = fopen ("conftest.val", "w"); fprintf (f, "%zu", sizeof (long)); return ferror (f) || fclose (f) != 0; }"#;
+    let project = Project::new(&[("conftest.c", probe)]);
+    assert_eq!(project.run("ivm64-gcc -o conftest conftest.c; ./conftest", 0), "");
+    assert_eq!(project.read("conftest.val"), b"8");
+}

@@ -10,9 +10,10 @@ use crate::memory::{Areas, fixed_section};
 use crate::resolve::{MARKS, Program, Unit};
 use crate::{Options, Result, stack};
 use rustc_hash::FxHashMap;
-use tilecc_assembler::object::{Chunk, Definition, Open, Position};
+use tilecc_assembler::object::{Chunk, Definition, Fragment, Open, Position};
 use tilecc_assembler::relax::{PATIENT_PASSES, Resolved, put_number};
 use tilecc_diagnostics::Diagnostic;
+use tilecc_machine::Environment;
 use tilecc_machine::Machine;
 use tilecc_machine::meaning::Binary;
 use tilecc_syntax::{Binding, Section, Value};
@@ -401,6 +402,35 @@ impl<'a> Layout<'a> {
         symbols.into_iter().map(|pair| pair.1).collect()
     }
 
+    fn mentions(&self) -> stack::Mentions {
+        let mut mentions = Vec::new();
+        // Vectors, which only the hardware follows, have an address of their own or lie where a ROM starts.
+        let is_bare = self.options.environment == Environment::Bare;
+        let is_reset = |placed: &Placed| {
+            is_bare
+                && placed.part == Section::Code as usize
+                && placed.address == self.parts[placed.part].address
+        };
+        for placed in &self.placed {
+            let holds_vectors = placed.part >= USUAL || is_reset(placed);
+            for (&Fragment { offset, ref open }, index) in placed.chunk.fragments.iter().zip(0..) {
+                let end = index + u32::from(matches!(open, Open::Instruction(_)));
+                if holds_vectors && end == index {
+                    continue;
+                }
+                let [start, end] =
+                    [index, end].map(|fragments| self.address(placed, Position { offset, fragments }));
+                for symbol in open.values().iter().filter_map(|value| value.plus) {
+                    mentions.push((
+                        self.resolve(placed.unit, &Value::symbol(symbol, 0)).value as u64,
+                        start..end,
+                    ));
+                }
+            }
+        }
+        mentions
+    }
+
     /// Each instruction that refers to a table of addresses in its own chunk, with those addresses.
     fn jump_tables(&self) -> stack::Tables {
         let homes: FxHashMap<u32, u32> = self.labels.iter().map(|label| (label.0, label.1)).collect();
@@ -465,7 +495,8 @@ impl<'a> Layout<'a> {
         }
         let contributions =
             self.program.units.iter().filter_map(|unit| contributions.remove(&unit.base)).collect();
-        let (symbols, tables) = (self.symbols(), self.options.measures_stack.then(|| self.jump_tables()));
+        let (symbols, tables) =
+            (self.symbols(), self.options.measures_stack.then(|| (self.jump_tables(), self.mentions())));
         if !self.fixed.is_empty() {
             lines.sort_by_key(|line| line.address);
         }
@@ -498,7 +529,8 @@ impl<'a> Layout<'a> {
             facts: LinkFacts { rom_end: self.areas.code.end, ..self.facts },
             symbol_source: None,
         };
-        image.facts.stack = tables.map_or(Vec::new(), |tables| stack::measure(self.machine, &image, &tables));
+        image.facts.stack = tables
+            .map_or(Vec::new(), |(tables, mentions)| stack::measure(self.machine, &image, &tables, mentions));
         image
     }
 }

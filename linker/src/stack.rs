@@ -4,11 +4,13 @@
 //! return address. A jump that leaves the next address on top of the stack, or puts it in a register, is a
 //! call. Constants are forgotten at each jump, so no path is left out for a value that a loop or a callee may
 //! change, and an address needs only one visit for each depth. Stores through pointers are taken to leave
-//! saved stack pointers and return addresses alone.
+//! saved stack pointers and return addresses alone. A call through a pointer may reach any function that is
+//! named other than by a jump.
 
-use crate::image::Image;
+use crate::image::{Image, Symbol};
 use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::rc::Rc;
 use tilecc_assembler::decode::{Decoded, Decoder};
 use tilecc_machine::Machine;
@@ -19,9 +21,13 @@ use tilecc_syntax::Section;
 const DEEPEST_CALL: usize = 400;
 /// An address that is reached at more depths than this is in a loop that pushes.
 const MOST_DEPTHS: usize = 8;
+const MOST_OFFSETS: usize = 8;
 
 /// By rising address, each instruction that refers to a jump table, and the table's targets.
 pub type Tables = Vec<(u64, Rc<Vec<u64>>)>;
+
+/// Each address that is named, with the instructions that name it. For data there are none.
+pub type Mentions = Vec<(u64, Range<u64>)>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Abstract {
@@ -66,17 +72,30 @@ struct Analysis<'a> {
     tables: &'a Tables,
     decoder: Decoder,
     pointer: RegisterId,
+    /// The addresses that pointers may hold, and the functions among them.
+    kept: BTreeSet<u64>,
+    pointed_at: Rc<[u64]>,
     /// `None` while a function is being followed.
     known: FxHashMap<u64, Option<Result<Usage, String>>>,
 }
 
 /// Nothing, if the description does not show which register is the stack pointer.
-pub fn measure(machine: &Machine, image: &Image, tables: &Tables) -> Vec<(usize, Result<u64, String>)> {
+pub fn measure(
+    machine: &Machine,
+    image: &Image,
+    tables: &Tables,
+    mentions: Mentions,
+) -> Vec<(usize, Result<u64, String>)> {
     let Some(pointer) = stack_pointer(machine) else { return Vec::new() };
-    let decoder = Decoder::new(&machine.isa);
-    let mut analysis = Analysis { machine, image, tables, decoder, pointer, known: FxHashMap::default() };
+    let (decoder, pointed_at, known) = (Decoder::new(&machine.isa), Rc::default(), FxHashMap::default());
+    let mut analysis =
+        Analysis { machine, image, tables, decoder, pointer, kept: BTreeSet::new(), pointed_at, known };
     let symbols = image.symbols.iter().enumerate();
     let functions = symbols.filter(|(_, symbol)| symbol.section == Section::Code && symbol.size > 0);
+    analysis.kept =
+        mentions.into_iter().filter(|own| !analysis.jumps_in(own.1.clone())).map(|own| own.0).collect();
+    let starts = functions.clone().map(|own| own.1.address);
+    analysis.pointed_at = starts.filter(|own| *own != image.entry && analysis.kept.contains(own)).collect();
     functions
         .map(|(index, symbol)| (index, analysis.function(symbol.address, 0).map(|usage| usage.bytes)))
         .collect()
@@ -132,6 +151,38 @@ impl Analysis<'_> {
         usage
     }
 
+    fn through_pointer(&mut self, call: u64, depth: usize) -> Result<Usage, String> {
+        let mut bytes = 0;
+        for &callee in &*self.pointed_at.clone() {
+            let doubt = |this: &Self| {
+                format!("{} calls through a pointer, perhaps {}", this.name(call), this.name(callee))
+            };
+            bytes = bytes.max(self.function(callee, depth).map_err(|_| doubt(self))?.bytes);
+        }
+        Ok(Usage { bytes, returns: true })
+    }
+
+    /// Whether a jump through a pointer hands on the return address, and has no label of its own to go to.
+    fn is_tail_call(&self, jump: u64, state: &State) -> bool {
+        let has_label =
+            |own: &Symbol| self.kept.range(own.address + 1..own.address + own.size).next().is_some();
+        (state.registers.contains(&Return(0))
+            || self.load(state, 0, self.machine.layout.pointer.size) == Return(0))
+            && self.image.function_at(jump).is_some_and(|own| own.size > 0 && !has_label(own))
+    }
+
+    fn jumps_in(&self, code: Range<u64>) -> bool {
+        let at = |address| code.contains(&address).then(|| self.decode(address)).flatten();
+        std::iter::successors(at(code.start), |last| at(last.address + u64::from(last.instruction.size)))
+            .any(|decoded| self.sets_pc(&decoded))
+    }
+
+    fn sets_pc(&self, decoded: &Decoded) -> bool {
+        let is_jump =
+            |micro: &Micro| matches!(*micro, Micro::Set(register, _) if register == self.machine.isa.pc);
+        decoded.instruction.meaning.iter().any(is_jump)
+    }
+
     fn entry_state(&self) -> State {
         let (isa, convention) = (&self.machine.isa, &self.machine.convention);
         let mut state = State { registers: vec![Unknown; isa.registers.len()], bytes: BTreeMap::new() };
@@ -146,7 +197,7 @@ impl Analysis<'_> {
     fn follow(&mut self, entry: u64, depth: usize) -> Result<Usage, String> {
         let (pointer, word) = (self.pointer.0 as usize, self.machine.layout.pointer.size);
         let (mut usage, mut work) = (Usage::default(), vec![(entry, self.entry_state())]);
-        let mut visited: FxHashMap<u64, Vec<i64>> = FxHashMap::default();
+        let mut visited: FxHashMap<u64, Vec<(i64, Option<u64>)>> = FxHashMap::default();
         while let Some((address, state)) = work.pop() {
             let Some(decoded) = self.decode(address) else { continue };
             let next = address + u64::from(decoded.instruction.size);
@@ -169,33 +220,50 @@ impl Analysis<'_> {
                         continue;
                     }
                     Number(target) | Beyond(target) if target == next && !links && !pushes => vec![next],
-                    Number(callee) if links || pushes => {
-                        let callee = self.function(callee, depth + 1)?;
+                    _ if links || pushes => {
+                        let callee = match target {
+                            Number(callee) => self.function(callee, depth + 1)?,
+                            _ => self.through_pointer(address, depth + 1)?,
+                        };
                         usage.bytes = usage.bytes.max(callee.bytes.saturating_add_signed(-top));
                         top += if pushes { word.into() } else { 0 };
-                        Vec::from_iter(callee.returns.then_some(next))
-                    }
-                    _ if links || pushes => {
-                        return Err(format!("{} calls through a pointer", self.name(address)));
+                        // A call that ends a function is known to its author not to return.
+                        let is_last = self.image.function_at(next).is_some_and(|own| own.address == next);
+                        Vec::from_iter((callee.returns && !is_last).then_some(next))
                     }
                     Number(target) => vec![target],
                     Return(0) => {
                         usage.returns = true;
                         continue;
                     }
-                    _ => self
-                        .table_targets(address)
-                        .ok_or_else(|| format!("{} jumps through a pointer", self.name(address)))?,
+                    _ => match self.table_targets(address) {
+                        Some(targets) => targets,
+                        None if top == 0 && self.is_tail_call(address, &state) => {
+                            let bytes = self.through_pointer(address, depth + 1)?.bytes;
+                            usage = Usage { bytes: usage.bytes.max(bytes), returns: true };
+                            continue;
+                        }
+                        None => return Err(format!("{} jumps through a pointer", self.name(address))),
+                    },
                 };
                 state.registers[pointer] = Stack(top, 0);
+                // On an operand stack, code that is shared may finish working out a place in the frame.
+                let offset = match [top, top + i64::from(word)].map(|place| self.load(&state, place, word)) {
+                    [Number(offset), Stack(..)] if self.machine.convention.operand_stack => Some(offset),
+                    _ => None,
+                };
                 state.forget_numbers();
                 for target in targets {
-                    let depths = visited.entry(target).or_default();
-                    if depths.len() == MOST_DEPTHS {
+                    let (seen, mut state) = (visited.entry(target).or_default(), state.clone());
+                    let offset = offset.filter(|_| seen.len() < MOST_OFFSETS);
+                    if seen.len() == MOST_OFFSETS + MOST_DEPTHS {
                         return Err(format!("{} pushes in a loop", self.name(target)));
-                    } else if !depths.contains(&top) {
-                        depths.push(top);
-                        work.push((target, state.clone()));
+                    } else if !seen.contains(&(top, offset)) {
+                        seen.push((top, offset));
+                        offset
+                            .into_iter()
+                            .for_each(|offset| self.store(&mut state, top, word, Number(offset)));
+                        work.push((target, state));
                     }
                 }
             }
@@ -277,10 +345,9 @@ impl Analysis<'_> {
         let (isa, meaning) = (&self.machine.isa, decoded.instruction.meaning);
         let next = Number(decoded.address + u64::from(decoded.instruction.size));
         let named = |class, operand: u8| isa.class(class).members[decoded.operand(operand.into()) as usize];
-        let is_jump =
-            meaning.iter().any(|micro| matches!(*micro, Micro::Set(register, _) if register == isa.pc));
         state.registers[isa.pc.0 as usize] = next;
-        let first = Path { state, temps: vec![Unknown; meaning.len()], jumps: is_jump, links: false };
+        let first =
+            Path { state, temps: vec![Unknown; meaning.len()], jumps: self.sets_pc(decoded), links: false };
         let (mut open, mut done) = (vec![(0, first)], Vec::new());
         'paths: while let Some((mut index, mut path)) = open.pop() {
             while let Some(&micro) = meaning.get(index) {
@@ -330,6 +397,7 @@ impl Analysis<'_> {
                     },
                     Micro::Skip { to } => index = to.into(),
                     Micro::Service(Service::Exit, _) => continue 'paths,
+                    Micro::Trap { .. } if self.sets_pc(decoded) => continue 'paths,
                     // A handler comes back to the next instruction.
                     Micro::Trap { .. } => break,
                     _ => {}
@@ -337,7 +405,7 @@ impl Analysis<'_> {
                 if let Some((register, value)) = written.filter(|own| isa.register(own.0).hardwired.is_none())
                 {
                     path.state.registers[register.0 as usize] = value;
-                    path.links |= is_jump && register != isa.pc && value == next;
+                    path.links |= register != isa.pc && value == next && self.sets_pc(decoded);
                 }
                 path.temps[here] = result;
             }

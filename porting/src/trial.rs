@@ -58,10 +58,10 @@ pub fn try_rule(rig: &mut Rig, index: usize) -> Result<(), String> {
         .filter_map(|step| if let Step::Instruction(template) = step { Some(template) } else { None });
     let written: Vec<RegisterId> =
         instructions.flat_map(|template| template.fixed_writes(&rig.machine.isa)).collect();
-    for pattern in patterns
-        .iter()
-        .filter(|pattern| pattern.size <= 8 && pattern.operator() != Some(Operator::ReturnFromInterrupt))
-    {
+    for pattern in patterns.iter().filter(|pattern| {
+        pattern.size <= 8
+            && !matches!(pattern.operator(), Some(Operator::Save | Operator::ReturnFromInterrupt))
+    }) {
         for _ in 0..TRIALS {
             let mut trial = Trial::new(rig, &written);
             trial

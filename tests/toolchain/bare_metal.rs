@@ -31,6 +31,11 @@ fn the_boot_rom_loads_a_program_and_runs_it_in_user_mode() {
         ("idle.c", "int main(void) { for (;;) {} }"),
     ]);
     project.run("lcc -Wall -Werror -o boot.bin $EXAMPLES/boot/boot.c", 0);
+    assert!(
+        !project
+            .run("lcc -Wl-m $EXAMPLES/boot/boot.c; grep -F '  $start' a.out.map", 0)
+            .contains("unbounded")
+    );
     let boot = |program: &str, edit: &str, status| {
         project.run(&format!("lcc --rom=none --ram=0..0xFFFF -o a.hex {program} $EXAMPLES/boot/calls.s"), 0);
         project.run(
@@ -120,7 +125,7 @@ fn the_map_bounds_the_stack() {
     let source = r#"
         #include <stdio.h>
         #define KEEP __attribute__((noinline, used))
-        volatile int choice = 6; volatile long wide = 100000; int (*volatile pointer)(int);
+        volatile int choice = 6; volatile long wide = 100000; int leaf(int), (*volatile pointer)(int) = leaf;
         KEEP int leaf(int n) { volatile char room[100]; for (int i = 0; i < 100; i++) room[i] = n; return room[n]; }
         KEEP int work(void) {
             switch (choice) {
@@ -131,6 +136,7 @@ fn the_map_bounds_the_stack() {
         }
         KEEP int recursive(int n) { return n < 2 ? n : recursive(n - 1) * recursive(n - 2) - n; }
         KEEP int indirect(void) { return pointer(1) + 1; }
+        KEEP int handing_on(void) { return pointer(choice); }
         int main(void) {
             volatile char top, *at, *low = (volatile char *)((size_t)&top - 1200);
             for (at = low; at < low + 1000 + (sizeof at == 2 ? 180 : 100); at++) *at = 0x5A;
@@ -149,11 +155,15 @@ fn the_map_bounds_the_stack() {
         };
         assert!((100..200).contains(&bound("leaf")) && bound("work") >= bound("leaf"), "{options}\n{map}");
         assert!(seen.abs_diff(bound("work")) < 100, "{options}: {seen}\n{map}");
-        assert_has(
-            &map,
-            &["unbounded  recursive: recursive is recursive", "unbounded  indirect: indirect calls through"],
-        );
+        assert_has(&map, &["unbounded  recursive: recursive is recursive"]);
+        assert!(bound("handingon") >= bound("leaf"), "{options}\n{map}");
+        assert!(!map.contains("jumps through"), "{options}\n{map}");
+        assert!(bound("indirect") > bound("leaf") && bound("main") > bound("work"), "{options}\n{map}");
     }
+    assert_has(
+        &project.run("echo '__attribute__((used, retain)) void *other = recursive;' >>a.c; lcc -O0 -Wl-m -o b a.c; cat b.map", 0),
+        &["unbounded  _indirect: _indirect calls through a pointer, perhaps _recursive"],
+    );
 }
 
 #[test]
@@ -250,4 +260,38 @@ fn a_trap_with_no_handler_halts() {
     let source = r#"void __vector_breakpoint(struct trap_frame *frame) { frame->pc++; putchar('b'); }
         int main(void) { __asm__ volatile("bkpt"); putchar('c'); __asm__ volatile("syscall 1"); }"#;
     assert_eq!(run_rom(source, "", "", 139).0, "bc");
+}
+
+#[test]
+fn a_handler_leaves_every_register_alone() {
+    let source = r#"#include <stdio.h>
+        #define UART ((volatile unsigned char *)0x10000000)
+        static volatile int count, cause;
+        __attribute__((interrupt)) static void received(void) {
+            volatile char room[ROOM];
+            __asm__ volatile("csrr %0,mcause" : "=r"(cause));
+            room[count++] = UART[0];
+            printf("%c", room[count - 1] ^ 0x20);
+        }
+        #define EACH(text) text(ra) text(t0) text(t1) text(t2) text(t5) text(t6) text(a0) text(a3) text(a7)
+        #define SET(r) "li " #r ",1\n"
+        #define ADD(r) "add %0,%0," #r "\n"
+        #define NAME(r) , #r
+        int main(void) {
+            int sum;
+            __asm__ volatile("csrw mtvec,%0; csrs mie,%1" : : "r"(received), "r"(1 << 11));
+            UART[1] = 1;
+            do __asm__ volatile(EACH(SET) "csrsi mstatus,8; wfi; csrci mstatus,8; li %0,0\n" EACH(ADD)
+                : "=&r"(sum) : : "memory" EACH(NAME));
+            while (sum == 9 && count < 3);
+            return sum + (cause & 31);
+        }"#;
+    let project = Project::new(&[("a.c", source)]);
+    for (options, tier) in [("-DROOM=8", ""), ("-DROOM=8 -O0", "--interpret"), ("-DROOM=5000", "")] {
+        project.run(&format!("lcc --target=rv32 {options} -o a.elf a.c"), 0);
+        assert_eq!(
+            project.run(&format!("printf abc | tilecc run --max-steps=9000000 {tier} a.elf"), 20),
+            "ABC"
+        );
+    }
 }

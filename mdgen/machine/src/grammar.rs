@@ -98,6 +98,8 @@ pub enum Operator {
     Jump,
     Call,
     Return,
+    /// Starts an interrupt handler, by saving what is outside the bank.
+    Save,
     ReturnFromInterrupt,
     /// Makes a frame of a constant size, or on a stack machine pushes that many bytes.
     Enter,
@@ -313,6 +315,7 @@ pub const OPERATOR_NAMES: &[(&str, &str, Operator)] = {
         ("JUMP", "V", Jump),
         ("CALL", "V", Call),
         ("RET", "V", Return),
+        ("SAVE", "V", Save),
         ("RETI", "V", ReturnFromInterrupt),
         ("ENTER", "V", Enter),
         ("LEAVE", "V", Leave),

@@ -188,7 +188,7 @@ pub fn operator(name: &str, word: u8) -> Option<(Operator, u8)> {
 pub fn arity(operator: Operator) -> usize {
     use Operator::*;
     match operator {
-        Constant | Global | Local | Same | Return | ReturnFromInterrupt => 0,
+        Constant | Global | Local | Same | Return | Save | ReturnFromInterrupt => 0,
         Load | Unary(_) | Convert(..) | Jump | Call | Enter | Leave => 1,
         Store | Both | Binary(_) | Set(_) | Branch(_) => 2,
         CopyBytes => 3,

@@ -299,6 +299,9 @@ impl Writer<'_, '_> {
         };
         let keep = scene.body.blocks[Block::ENTRY].statements.iter().map(arriving).sum();
         self.spare = self.scratch();
+        if scene.body.is_interrupt {
+            self.enter_interrupt()?;
+        }
         self.adjust_frame(Operator::Enter, keep)?;
         self.saved().into_iter().try_for_each(|(register, slot)| self.copy(register, slot, size, keep))?;
         for (&register, index) in scene.body.unnamed_registers.iter().rev().zip(1..) {
@@ -309,6 +312,16 @@ impl Writer<'_, '_> {
                 keep,
             )?;
         }
+        Ok(())
+    }
+
+    fn enter_interrupt(&mut self) -> Result<()> {
+        if self.saved().iter().any(|saved| saved.1.is_err()) {
+            return Err(Error::Unsupported("this interrupt handler's frame is beyond `frame reach`".into()));
+        }
+        let size = self.emitter.target.word.size();
+        // A machine whose hardware saves enough has no such rule.
+        let _ = self.write(Held::default(), 0, &[], |tiler| Some(tiler.statement(Operator::Save, size, &[])));
         Ok(())
     }
 

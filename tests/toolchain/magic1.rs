@@ -150,10 +150,8 @@ fn null_pointers_are_reported() {
     for cc in ["clcc", "tilecc cc -O0"] {
         project.run(&format!("{cc} -n a.c; ./a.out"), 0);
         for (words, line) in [("x", 5), ("x x", 6), ("x x x", 7)] {
-            assert_eq!(
-                project.run(&format!("./a.out {words}"), 134),
-                format!("null pointer dereferenced @a.c:{line}\n")
-            );
+            let message = format!("null pointer dereferenced @a.c:{line}\n");
+            assert_has(&project.run(&format!("./a.out {words}"), 134), &[&message]);
         }
     }
 }

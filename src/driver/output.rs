@@ -129,6 +129,8 @@ impl Compiler<'_> {
         };
         if bytes.starts_with(b"#!") && format == Format::Executable {
             autoconf::write_executable(self.machine, output, &bytes).map_err(|error| vec![error])?;
+        } else if format == Format::Elf && self.settings.environment == Environment::Hosted {
+            files::write_executable(output, &bytes).map_err(|error| vec![error])?;
         } else {
             write(output, &bytes)?;
         }

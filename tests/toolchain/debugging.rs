@@ -261,6 +261,21 @@ fn the_debugger_survives_wrong_commands_and_inlined_calls() {
 }
 
 #[test]
+fn a_terminal_edits_lines_and_interrupts() {
+    let source = "#include <stdio.h>\nint main(void) { puts(\"begun\"), fflush(stdout); for (;;) {} }";
+    let typist = r"
+        press() { # Once the screen has so many lines with this.
+            for _ in $(seq 600); do [ $(grep -c $2 screen) -ge $1 ] && break; sleep 0.05; done
+            printf $3
+        }
+        press 1 tilecc. 'run\r'; press 1 begun '\003'
+        press 2 tilecc. 'p/d\0406*8\1777\r'; press 3 tilecc. '\033[A\033[D1\r'; press 4 tilecc. '\004'";
+    let project = Project::new(&[("spin.c", source), ("typist", typist)]);
+    let text = project.run(": >screen; sh typist | TERM=xterm timeout 60 script -qec 'exec tilecc debug spin.c' /dev/null >screen; cat screen", 0);
+    assert_in_order(&text, &["begun", "main () at spin.c:2", "= 42", "= 102"]);
+}
+
+#[test]
 fn the_profile_is_exact() {
     let project =
         Project::new(&[("shapes.c", SHAPES), ("primes.c", include_str!("../../examples/primes.c"))]);
@@ -314,7 +329,8 @@ fn other_tools_read_the_dwarf() {
             .for_each(|part| assert_in_order(&text, &[part]));
         let inlined =
             "readelf --debug-dump=decodedline a.out | awk '$1 == \"list.c\" && $2 == 10 { print $3; exit }'";
-        let text = project.run(&format!("{}; addr2line -fis -e a.out $({inlined})", build("list.c")), 0);
+        let text = project
+            .run(&format!("{}; test -x a.out; addr2line -fis -e a.out $({inlined})", build("list.c")), 0);
         assert_eq!(text, "first_negative\nlist.c:10\nmain\nlist.c:20\n");
     }
 }

@@ -10,6 +10,7 @@ use crate::files;
 use crate::target::TargetOptions;
 use rustc_hash::FxHashMap;
 use rustyline::error::ReadlineError;
+use rustyline::history::{DefaultHistory, History};
 use std::ffi::OsString;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
@@ -120,13 +121,12 @@ pub fn main(arguments: &Arguments) -> Outcome {
     if arguments.batch {
         return Ok((failures > 0).into());
     }
-    let (mut editor, mut again) =
-        (rustyline::DefaultEditor::new().map_err(|error| trouble(&error))?, String::new());
+    let (mut history, mut again) = (DefaultHistory::new(), String::new());
     while !debugger.is_done {
-        match editor.readline("(tilecc) ") {
+        match prompt(&mut history) {
             Ok(line) if line.trim().is_empty() => _ = debugger.obey(&again),
             Ok(line) => {
-                let _ = editor.add_history_entry(&line);
+                let _ = history.add(&line);
                 again = commands::repetition(&line).into();
                 debugger.obey(&line);
             }
@@ -136,6 +136,14 @@ pub fn main(arguments: &Arguments) -> Outcome {
         }
     }
     Ok(0)
+}
+
+/// An editor takes Ctrl-C for as long as it lives, so each line gets its own.
+fn prompt(history: &mut DefaultHistory) -> rustyline::Result<String> {
+    let mut editor = rustyline::DefaultEditor::with_history(Default::default(), std::mem::take(history))?;
+    let line = editor.readline("(tilecc) ");
+    *history = std::mem::take(editor.history_mut());
+    line
 }
 
 /// A program shares a terminal with the debugger, but not a pipe, which has the commands.

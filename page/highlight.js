@@ -49,7 +49,7 @@ export const IR = language({
   name: /@[\w.$#]*|\bb\d+\b/,
   type: /:[if]\d+\b/,
   keyword: /(?<== )[a-z][\w.]*|(?<=^ {4})[a-z][a-z0-9.]+(?= |$)|^function\b|\b[A-Z]{2,}\w*/,
-  number: /(?<![\w.])-?\d\w*/,
+  number: /(?<![\w.])-?\d[\w.]*/,
 });
 
 export const RULES = language({ comment: /\/\/.*|^```.*/, string: /"[^"\n]*"/, name: /^#+ .*/, keyword: /\b[A-Z]{2,}\w*/ });

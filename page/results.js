@@ -79,8 +79,8 @@ export class Results {
     runs.forEach(([title, { result, problems }], index) => {
       const status = make("span", result?.status === "exit 0" ? "status good" : "status bad", result?.status ?? "not built");
       const figures = /** @type {const} */ (["cycles", "instructions", "code", "data"]).map((name) => {
-        const ratio = index && result && first?.[name] ? `×${(result[name] / first[name]).toFixed(2)} ` : "";
-        return make("td", name, make("small", "", ratio), result ? grouped(result[name]) : "");
+        const ratio = index && result && first?.[name] ? `×${(result[name] / first[name]).toFixed(2)}` : "";
+        return make("td", name, result ? grouped(result[name]) : "", make("small", "", ratio));
       });
       table.append(make("tr", "", make("th", "", title), make("td", "", status), ...figures));
       const endings = result ? (result.ending ? [result.ending] : []) : problems.filter((problem) => problem.isError);

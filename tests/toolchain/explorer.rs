@@ -237,7 +237,7 @@ fn the_page_works_in_a_browser() {
     page.click("#run");
     page.wait_for_text("#output .printed", "</script><b>!");
     page.wait_for("$$('#output .status').map((cell) => cell.textContent).join() === 'exit 3,exit 3'");
-    page.wait_for("$$('#output td.cycles, #output td.code').every((cell) => /[1-9]/.test(cell.lastChild.data)) && $('#editor .heat')");
+    page.wait_for("$$('#output td.cycles, #output td.code').every((cell) => /[1-9]/.test(cell.firstChild.data)) && $('#editor .heat')");
 
     page.fill(
         SOURCE,

@@ -121,8 +121,10 @@ fn call_sites(module: &Module, function: &Function) -> Vec<(SymbolId, f32)> {
     let frequencies = Frequencies::new(function, &cfg, &Loops::new(&cfg, &Dominators::new(&cfg)), |symbol| {
         is_cold(module, symbol)
     });
+    // A run of tests for errors would otherwise make all that comes after it seem rare.
+    let weight = |block: Block| frequencies.of(block).max(frequencies.of(block).sqrt().sqrt());
     let site = |block: Block, value: Value| match &function[value] {
-        Inst::Call(call) => Some((function.direct_callee(call)?, frequencies.of(block))),
+        Inst::Call(call) => Some((function.direct_callee(call)?, weight(block))),
         _ => None,
     };
     cfg.order

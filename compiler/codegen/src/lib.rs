@@ -47,6 +47,7 @@ pub const DUMPS: [&str; 4] = ["legal", "trees", "alloc", "cover"];
 pub const PASSES: [&str; 5] = ["cleanup", "cells", "private", "search", "tails"];
 
 /// A block that is expected to run less often than this in the whole program is compiled for size.
+/// In a loop the bar is lower, as its count may be far above the guess.
 const WARM: f32 = 3.0;
 /// So is one that runs less often than this for each call of its function, in a program of `ROOMY` size.
 /// In larger programs both bars rise.
@@ -229,7 +230,8 @@ impl Backend {
         let mut labels = Labels { next: job.names.first_label() };
         let goal = |frequency: f32, in_loop: bool| {
             let least = RARE * job.thrift * if in_loop { 1.0 } else { (job.thrift * job.thrift).min(8.0) };
-            let warm = WARM * job.thrift.clamp(1.0, 5.0).powi(5);
+            let crowding = (job.thrift / 1.7).clamp(1.0, 3.0);
+            let warm = if in_loop { WARM / 10.0 * crowding.powi(11) } else { WARM * crowding.powi(9) };
             if job.calls * frequency >= warm && frequency >= least { Goal::Speed } else { Goal::Size }
         };
         if optimizes

@@ -5,6 +5,7 @@ use crate::target::Target;
 use rustc_hash::FxHashSet;
 use tilecc_debug_info::{Note, Notes};
 use tilecc_ir::{Data, Definition, EntityRef, Linkage, Module};
+use tilecc_machine::layout::Scalar;
 use tilecc_syntax::{Binding, Chunk, Item, Section, Symbol, SymbolId, Unit, Value};
 
 /// The assembly names of the module's symbols, and then of those that templates use.
@@ -74,6 +75,7 @@ pub fn gather(
     listings: Vec<(tilecc_ir::SymbolId, Listing)>,
     mut notes: Option<Notes>,
 ) -> Unit {
+    let pointer = target.machine.layout.pointer;
     let unit = Unit { files: module.files.clone(), ..Unit::default() };
     let mut gatherer =
         Gatherer { unit, module, names, ids: vec![None; names.names.len()], by_name: Default::default() };
@@ -91,7 +93,7 @@ pub fn gather(
         let function = notes.as_mut().zip(own).map(|(notes, own)| own.append_to(notes, &mut items));
         gatherer.add_chunk(id, Section::Code, 1, items);
         if !tables.is_empty() {
-            let (items, align) = (gatherer.renumbered(tables), target.alignment(target.pointer).into());
+            let (items, align) = (gatherer.renumbered(tables), pointer.align.into());
             gatherer.unit.chunks.push(Chunk {
                 section: Section::Constants,
                 section_name: None,
@@ -104,7 +106,7 @@ pub fn gather(
             let mark = crate::notes::mark_data(&mut notes, &module.symbols[id], function.map(Note::Cells));
             let items = gatherer
                 .renumbered(mark.into_iter().chain([Item::Label(label), Item::Zeros(bytes)]).collect());
-            let align = target.alignment(target.word).into();
+            let align = pointer.align.into();
             gatherer.unit.chunks.push(Chunk {
                 section: Section::Zeroed,
                 section_name: None,
@@ -119,7 +121,7 @@ pub fn gather(
         match &symbol.definition {
             Definition::Data(data) => {
                 let mark = crate::notes::mark_data(&mut notes, symbol, symbol.declaration.map(Note::Data));
-                gatherer.add_data(id, data, target.pointer.size(), mark)
+                gatherer.add_data(id, data, pointer, mark)
             }
             &Definition::Alias(other) => {
                 let alias = (gatherer.id(id.as_u32()), Value::symbol(gatherer.id(other.as_u32()), 0));
@@ -215,7 +217,7 @@ impl Gatherer<'_> {
         });
     }
 
-    fn add_data(&mut self, id: tilecc_ir::SymbolId, data: &Data, pointer_size: u8, mark: Option<Item>) {
+    fn add_data(&mut self, id: tilecc_ir::SymbolId, data: &Data, pointer: Scalar, mark: Option<Item>) {
         let used = data.bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1) as u64;
         let mut items = Vec::from_iter(mark);
         let fill = |items: &mut Vec<Item>, from: u64, to: u64| {
@@ -232,10 +234,10 @@ impl Gatherer<'_> {
         for relocation in &data.relocations {
             fill(&mut items, at, relocation.offset);
             items.push(Item::Data {
-                size: pointer_size,
+                size: pointer.size,
                 value: Value::symbol(SymbolId(relocation.symbol.as_u32()), relocation.addend),
             });
-            at = relocation.offset + u64::from(pointer_size);
+            at = relocation.offset + u64::from(pointer.size);
         }
         fill(&mut items, at, data.size.max(at));
         let section = match data.constant {
@@ -245,6 +247,12 @@ impl Gatherer<'_> {
             true => Section::Constants,
             false => Section::Data,
         };
-        self.add_chunk(id, section, data.align.max(1), items);
+        // Programs carve blocks of any type out of large arrays of bytes, as the usual ABIs let them.
+        let is_arena = data.size >= 16
+            && !data.constant
+            && pointer.align > 1
+            && self.module.symbols[id].section.is_none();
+        let least = if is_arena { 2 * u32::from(pointer.align) } else { 1 };
+        self.add_chunk(id, section, data.align.max(least), items);
     }
 }

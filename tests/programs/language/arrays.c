@@ -11,8 +11,13 @@ static int diagonal(int n, int matrix[n][n])
     return sum + sizeof *matrix / sizeof **matrix;
 }
 
+static char odd[3] = "x", arena[17];
+
 int main(void)
 {
+    /* A large array can hold any type. */
+    if (odd[(volatile int){0}]++ != 'x' || (volatile __UINTPTR_TYPE__){(__UINTPTR_TYPE__)arena} % _Alignof(long long))
+        return 100;
     struct { char bytes[3]; } odd[5], *last = &odd[4];
     int grid[2][3] = {1, 2, 3, 4, 5, 6}, (*row)[3] = grid;
     CHECK(last - odd == 4 && odd - last == -4 && last[-1].bytes == odd[3].bytes && odd < last);

@@ -72,7 +72,7 @@ pub fn build(
             start,
             end: position - 2,
             frequency: frequencies.of(block),
-            goal: goal(frequencies.of(block), loops.depth(block) > 0),
+            goal: goal(frequencies.of(block), frequencies.repeats(&loops, block)),
             successors: cfg.successors[block]
                 .iter()
                 .map(|&next| (next, frequencies.of_edge(&cfg, block, next)))

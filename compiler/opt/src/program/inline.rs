@@ -16,6 +16,10 @@ use tilecc_ir::*;
 const LARGEST_CALLER: usize = 5000;
 /// The largest body that moves into its only caller.
 const LARGEST_MOVED: usize = 1500;
+/// The most functions that move, one into the next, into one body. Each move copies all those before it.
+const LONGEST_CHAIN: u32 = 16;
+/// The largest body that `always_inline` is obeyed for, as each level of such calls may double it.
+const LARGEST_FORCED: usize = 20_000;
 /// How many words of slots a caller's frame may gain.
 const FRAME_GROWTH: u64 = 128;
 
@@ -23,6 +27,8 @@ pub struct Inliner {
     graph: CallGraph,
     pub waves: Vec<Vec<SymbolId>>,
     wave: SecondaryMap<SymbolId, usize>,
+    /// How many functions may have moved into each, one through the next.
+    chain: SecondaryMap<SymbolId, u32>,
     /// A guess at how often each function runs.
     heat: SecondaryMap<SymbolId, f32>,
     bodies: SecondaryMap<SymbolId, Option<Body>>,
@@ -84,7 +90,12 @@ impl Inliner {
         let mut wave = SecondaryMap::<SymbolId, usize>::new();
         let mut waves: Vec<Vec<SymbolId>> = Vec::new();
         let mut heat = SecondaryMap::<SymbolId, f32>::new();
+        let mut chain = SecondaryMap::<SymbolId, u32>::new();
         for &id in &graph.order {
+            let moves = |callee: &&SymbolId| graph.sites[**callee] == 1 && !graph.open[**callee];
+            let chains =
+                graph.callees[id].iter().filter(moves).map(|&callee| (chain[callee] + 1) % LONGEST_CHAIN);
+            chain[id] = chains.max().unwrap_or(0);
             let is_recursive = graph.callees[id].iter().any(|&callee| wave[callee] == 0);
             heat[id] = if is_recursive { 10.0 } else { f32::from(u8::from(graph.open[id])) * 2.0 };
             wave[id] = 1 + graph.callees[id].iter().map(|&callee| wave[callee]).max().unwrap_or(0);
@@ -117,6 +128,7 @@ impl Inliner {
             graph,
             waves,
             wave,
+            chain,
             heat,
             bodies: SecondaryMap::new(),
             generosity,
@@ -193,7 +205,7 @@ impl Inliner {
         for (block, value, call, id) in sites {
             let symbol = &context.module.symbols[id];
             let (Some(body), Some(callee)) = (&self.bodies[id], symbol.function()) else { continue };
-            let is_wanted = symbol.attributes.inlining == Inlining::Always
+            let is_wanted = (symbol.attributes.inlining == Inlining::Always && body.size <= LARGEST_FORCED)
                 || (context.level != Level::Zero
                     && !function.keeps_slots
                     && frame.saturating_add(body.frame) <= room
@@ -239,7 +251,8 @@ impl Inliner {
             return false;
         }
         if self.graph.sites[id] == 1 && !self.graph.open[id] {
-            return body.size <= if frequency < 0.01 && !context.for_size() { 60 } else { LARGEST_MOVED };
+            return self.chain[id] + 1 < LONGEST_CHAIN
+                && body.size <= if frequency < 0.01 && !context.for_size() { 60 } else { LARGEST_MOVED };
         }
         let is_known =
             |argument: Value| matches!(caller[argument], Inst::Const(_) | Inst::Global(..) | Inst::Local(..));

@@ -29,6 +29,12 @@ pub fn assemble(machine: &Machine, name: &str, unit: &Unit) -> Result<Object, Ve
         ir: unit.ir.clone(),
     };
     let failure = |message: String| vec![Diagnostic::error(format!("{name}: {message}"))];
+    let stored =
+        unit.chunks.iter().filter(|chunk| chunk.section != Section::Zeroed).flat_map(|chunk| &chunk.items);
+    let zeros = stored.map(|item| if let Item::Zeros(count) = item { *count } else { 0 });
+    if zeros.fold(0, u64::saturating_add) > syntax::LARGEST_UNIT {
+        return Err(failure(syntax::too_much_data()));
+    }
     for chunk in &unit.chunks {
         let chunk = encode(machine, chunk, &mut object).map_err(failure)?;
         object.chunks.push(chunk);

@@ -8,6 +8,8 @@ pub mod crash;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use std::fmt;
 
+pub const HOLDS_NUL: &str = "the file holds NUL bytes; if it is UTF-16, save it as UTF-8";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
     Error,
@@ -34,6 +36,17 @@ pub struct Diagnostic {
     pub message: String,
     pub place: Option<Box<Place>>,
     pub notes: Vec<Diagnostic>,
+}
+
+/// A text file's bytes, without a byte-order mark.
+pub fn text<'a>(file: &str, bytes: &'a [u8]) -> Result<&'a [u8], Diagnostic> {
+    match bytes.contains(&0) {
+        true => {
+            let line = bytes.iter().take_while(|&&byte| byte != 0).filter(|&&byte| byte == b'\n').count();
+            Err(Diagnostic::error(HOLDS_NUL).at(Place::line(file, line as u32 + 1, &[])))
+        }
+        false => Ok(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)),
+    }
 }
 
 impl Place {

@@ -125,7 +125,7 @@ pub fn read_rom(name: &str, format: Format, start: u64, text: &[u8]) -> Result<V
         return Ok(text.into());
     }
     let (mut bytes, mut base) = (Vec::new(), 0);
-    for (line, number) in String::from_utf8_lossy(text).trim_start_matches('\u{feff}').lines().zip(1..) {
+    for (line, number) in String::from_utf8_lossy(tilecc_diagnostics::text(name, text)?).lines().zip(1..) {
         let line = line.split("//").next().unwrap_or_default().trim();
         if line.is_empty() || line == "v2.0 raw" {
             continue;

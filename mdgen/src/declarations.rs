@@ -85,7 +85,9 @@ impl<'a> Declarations<'a> {
         match node.rule() {
             Rule::format if first.number()? == FORMAT => self.has_format = true,
             Rule::format => {
-                return Err(first.error(format!("this tilecc reads descriptions of format {FORMAT}")));
+                return Err(first.error(format!(
+                    "this tilecc reads descriptions of format {FORMAT}; a later format needs a later tilecc"
+                )));
             }
             Rule::machine_name => self.name = Some(leak_str(first.text())),
             Rule::elf => self.elf_machine = first.number_in(0..=0xFFFF)? as u16,

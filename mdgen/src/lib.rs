@@ -43,7 +43,7 @@ pub fn build(
     bytes: &[u8],
     read: &dyn Fn(&str) -> std::io::Result<Vec<u8>>,
 ) -> Result<&'static Machine> {
-    let (file, text) = (leak_str(file), clean(bytes));
+    let (file, text) = (leak_str(file), clean(file, bytes)?);
     let blocks = source::blocks(file, text)?;
     let mut expander = Expander::default();
     let mut lines: Vec<(&str, Line)> = Vec::new();
@@ -81,7 +81,7 @@ pub fn build(
     let mut include = |path: &Node| -> Result<_> {
         let bytes =
             read(path.text()).map_err(|error| path.error(format!("cannot read this file: {error}")))?;
-        files.push((leak_str(path.text()), clean(&bytes)));
+        files.push((leak_str(path.text()), clean(path.text(), &bytes)?));
         Ok(files[files.len() - 1])
     };
     let macros = declared.macros.as_ref().map(&mut include).transpose()?;
@@ -116,8 +116,8 @@ pub fn build(
 }
 
 /// The text of a file, whatever its line ends and with no byte-order mark.
-fn clean(bytes: &[u8]) -> &'static str {
-    leak_str(&String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+fn clean(file: &str, bytes: &[u8]) -> Result<&'static str> {
+    Ok(leak_str(&String::from_utf8_lossy(tilecc_diagnostics::text(file, bytes)?).replace("\r\n", "\n")))
 }
 
 /// A block that opens with `asm NAME`, `c NAME` or `h NAME`, and perhaps an environment.

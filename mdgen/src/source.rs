@@ -135,8 +135,7 @@ impl Expander {
         depth: usize,
         out: &mut Vec<Line>,
     ) -> Result<(), Diagnostic> {
-        let (names, rows) = header.text[4..]
-            .split_once(" in ")
+        let (names, rows) = (header.text.strip_prefix("for ").and_then(|rest| rest.split_once(" in ")))
             .ok_or_else(|| header.error("expected `for NAMES in ROWS:`"))?;
         let names: Vec<&str> = names.split_whitespace().collect();
         if names.is_empty() || !names.iter().all(|name| is_variable(name)) {

@@ -1,6 +1,6 @@
 //! The built-in macros. A fault in one is reported, and the run goes on, as in other m4s.
 
-use crate::{Arguments, Definition, Processor, eval, text};
+use crate::{Arguments, Definition, LARGEST_EXPANSION, Processor, eval, text};
 use tilecc_diagnostics::Diagnostic;
 
 macro_rules! builtins {
@@ -29,6 +29,17 @@ builtins! {
 impl Builtin {
     pub fn needs_arguments(self) -> bool {
         BUILTINS[self as usize].2
+    }
+
+    /// How many more calls one of these counts as, since it takes so much longer.
+    fn surcharge(self) -> usize {
+        use Builtin::*;
+        match self {
+            Syscmd | Esyscmd | Maketemp | Mkstemp => 5_000,
+            Include | Sinclude | Regexp | Patsubst | Dumpdef => 100,
+            Errprint | Traceon | Undivert | Wrap | Translit | Format | Pushdef => 10,
+            _ => 0,
+        }
     }
 }
 
@@ -80,6 +91,7 @@ impl Processor<'_> {
             if self.lines.is_some() {
                 return Err(error);
             }
+            self.charge(5_000, error.place.as_ref().map_or(0, |place| place.text.len()));
             self.system.message(format!("{error}\n").as_bytes());
             self.status = 1;
         }
@@ -93,6 +105,7 @@ impl Processor<'_> {
     fn quote_definitions(&self, arguments: Arguments, out: &mut Vec<u8>) -> Option<Builtin> {
         for name in arguments.iter() {
             match self.definition(name) {
+                _ if out.len() > LARGEST_EXPANSION => break,
                 Some(Definition::Text(body)) => self.quote(body, out),
                 Some(&Definition::Builtin(builtin)) if arguments.count() == 1 => return Some(builtin),
                 _ => {}
@@ -106,6 +119,7 @@ impl Processor<'_> {
         let (count, first, second, third) =
             (arguments.count(), arguments.get(1), arguments.get(2), arguments.get(3));
         let or = |text: &[u8], default: &[u8]| (if text.is_empty() { default } else { text }).to_vec();
+        self.charge(builtin.surcharge(), 0);
         match builtin {
             _ if count == 0 && builtin.needs_arguments() => {}
             Define | Pushdef => {
@@ -148,7 +162,11 @@ impl Processor<'_> {
                 self.undivert(arguments)?
             }
             Include | Sinclude => match self.system.read(first) {
-                Ok(text) => self.input.push_file(&show(&self.system.find(first)), &text),
+                Ok(text) => {
+                    self.charge(0, text.len());
+                    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
+                    self.input.push_file(&show(&self.system.find(first)), text);
+                }
                 Err(error) if builtin == Include => {
                     return Err(format!("cannot read `{}`: {error}", show(first)));
                 }
@@ -196,7 +214,7 @@ impl Processor<'_> {
                 self.status = integer(first).map(|status| if status == 0 { self.status } else { status })?;
             }
             File => {
-                let file = self.input.place().file;
+                let file = self.input.file_name().to_string();
                 self.quote(file.as_bytes(), out);
             }
             Line => put_number(out, self.call_line),
@@ -232,6 +250,7 @@ impl Processor<'_> {
                         .system
                         .read(argument)
                         .map_err(|error| format!("cannot read `{}`: {error}", show(argument)))?;
+                    self.charge(100, text.len());
                     self.write(&text);
                 }
             }

@@ -15,6 +15,12 @@ type Value = Result<i32, &'static str>;
 pub fn evaluate(text: &[u8]) -> Result<i32, String> {
     let mut rest = text;
     let value = if text.is_empty() { Some(Ok(0)) } else { binary(&mut rest, 0, 0) };
+    let marks = || text.iter().filter(|byte| b"(+-~!*".contains(byte)).count();
+    if value.is_none() && marks() >= DEEPEST_NESTING as usize {
+        return Err(format!(
+            "the expression is faulty, or nested deeper than the limit of {DEEPEST_NESTING}"
+        ));
+    }
     let value = value.filter(|_| rest.trim_ascii().is_empty()).unwrap_or(Err("bad expression"));
     value.map_err(|fault| format!("{fault} in `{}`", String::from_utf8_lossy(text)))
 }

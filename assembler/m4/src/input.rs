@@ -120,6 +120,15 @@ impl Input {
         self.files.first_mut().map_or(0, File::line)
     }
 
+    pub fn depth(&self) -> usize {
+        self.files.len()
+    }
+
+    pub fn file_name(&mut self) -> &str {
+        self.catch_up(0);
+        self.files.last().map_or("", |file| &file.name)
+    }
+
     pub fn place(&mut self) -> Place {
         let line = self.line_ahead(0);
         let Some(file) = self.files.last() else { return Place::default() };

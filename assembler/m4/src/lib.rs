@@ -16,7 +16,14 @@ use std::sync::Arc;
 use tilecc_diagnostics::Diagnostic;
 
 const DEEPEST_CALL: usize = 65_536;
-const LARGEST_TEXT: usize = 1 << 30;
+const DEEPEST_FILE: usize = 1_000;
+/// The calls and the bytes of expansions that any run may have, and how many more each byte of a source earns.
+const CALLS: [usize; 2] = [10_000_000 / HASTE, 16];
+const BYTES: [usize; 2] = [LARGEST_EXPANSION, 256];
+const LARGEST_EXPANSION: usize = (128 << 20) / HASTE;
+/// A fuzzer makes endless macros all the time, and should not wait for each.
+#[allow(unexpected_cfgs)]
+const HASTE: usize = if cfg!(fuzzing) { 1_000 } else { 1 };
 
 /// The world outside. The defaults refuse, which suits macros in a description.
 pub trait System {
@@ -184,6 +191,9 @@ pub struct Processor<'a> {
     call_line: u32,
     last_status: i32,
     exited: bool,
+    /// What the run may still do.
+    calls_left: usize,
+    bytes_left: usize,
     /// The status that the run should end with.
     pub status: i32,
 }
@@ -219,11 +229,15 @@ impl<'a> Processor<'a> {
             call_line: 0,
             last_status: 0,
             exited: false,
+            calls_left: CALLS[0],
+            bytes_left: BYTES[0],
             status: 0,
         }
     }
 
     pub fn process(&mut self, file: &str, text: &[u8]) -> Result<(), Diagnostic> {
+        self.calls_left += CALLS[1] * text.len();
+        self.bytes_left += BYTES[1] * text.len();
         self.input.push_file(file, text);
         self.run()
     }
@@ -235,11 +249,10 @@ impl<'a> Processor<'a> {
                 expansion.clear();
                 let line = call.line;
                 self.call(call, &mut expansion)?;
+                self.charge(1, expansion.len());
+                self.check_limits(expansion.len())?;
                 if !expansion.is_empty() {
                     self.input.push_from(line, &expansion);
-                }
-                if self.input.rest().len().max(self.collected.len()).max(self.output.len()) > LARGEST_TEXT {
-                    return Err(self.input.error("this expands to more than 1 GiB"));
                 }
             }
         }
@@ -247,6 +260,25 @@ impl<'a> Processor<'a> {
             Some(_) if !self.exited => Err(self.input.error("the input ends among a macro's arguments")),
             _ => Ok(()),
         }
+    }
+
+    fn charge(&mut self, calls: usize, bytes: usize) {
+        self.calls_left = self.calls_left.saturating_sub(calls);
+        self.bytes_left = self.bytes_left.saturating_sub(bytes);
+    }
+
+    fn check_limits(&mut self, expansion: usize) -> Result<(), Diagnostic> {
+        let message = match () {
+            _ if self.calls_left == 0 => format!("the macros make more calls than the limit of {}", CALLS[0]),
+            _ if self.bytes_left == 0 || expansion > LARGEST_EXPANSION => {
+                format!("the macros expand to more than the limit of {} MiB", BYTES[0] >> 20)
+            }
+            _ if self.input.depth() > DEEPEST_FILE => {
+                format!("`include` is nested deeper than the limit of {DEEPEST_FILE}")
+            }
+            _ => return Ok(()),
+        };
+        Err(self.input.error(message))
     }
 
     /// Reads what `m4wrap` saved, and writes out the diversions.
@@ -279,7 +311,7 @@ impl<'a> Processor<'a> {
         let written =
             if self.diversion == 0 { Some(&self.output) } else { self.diversions.get(&self.diversion) };
         if written.and_then(|text| text.last()).is_none_or(|&last| last == b'\n') {
-            let (line, file) = (self.input.next_line(), self.input.place().file);
+            let (line, file) = (self.input.next_line(), self.input.file_name().to_string());
             match &self.marked {
                 Some(marked) if marked.0 == file && marked.1 == line => {}
                 Some(marked) if marked.0 == file => self.write(format!("#line {line}\n").as_bytes()),
@@ -401,7 +433,9 @@ impl<'a> Processor<'a> {
             return Ok(Some(call));
         }
         if self.calls.len() == DEEPEST_CALL {
-            return Err(self.input.error(format!("macro calls may nest {DEEPEST_CALL} deep")));
+            return Err(self
+                .input
+                .error(format!("macro calls are nested deeper than the limit of {DEEPEST_CALL}")));
         }
         self.calls.push(call);
         self.begin_argument();
@@ -437,7 +471,7 @@ impl<'a> Processor<'a> {
     }
 
     fn substitute(&self, mut body: &[u8], arguments: Arguments, out: &mut Vec<u8>) {
-        while let Some(at) = memchr::memchr(b'$', body) {
+        while let Some(at) = memchr::memchr(b'$', body).filter(|_| out.len() <= LARGEST_EXPANSION) {
             out.extend_from_slice(&body[..at]);
             body = &body[at + 1..];
             let mut used = 1;

@@ -2,6 +2,7 @@
 //!
 //! Regular expressions are Emacs's, without back-references. The engine sees each byte as one character.
 
+use crate::LARGEST_EXPANSION;
 use crate::builtins::integer;
 use regex_lite::{Captures, Regex, RegexBuilder};
 
@@ -89,7 +90,7 @@ fn compile(pattern: &[u8]) -> Result<Regex, String> {
 }
 
 fn fill(mut replacement: &[u8], found: &Captures, out: &mut Vec<u8>) {
-    loop {
+    while out.len() <= LARGEST_EXPANSION {
         replacement = match *replacement {
             [b'\\', group @ (b'&' | b'0'..=b'9'), ref rest @ ..] => {
                 out.extend(narrow(
@@ -167,7 +168,7 @@ pub fn format<'a>(
     out: &mut Vec<u8>,
 ) -> Result<(), String> {
     let mut next = || arguments.next().unwrap_or_default();
-    while let Some(at) = memchr::memchr(b'%', rest) {
+    while let Some(at) = memchr::memchr(b'%', rest).filter(|_| out.len() <= LARGEST_EXPANSION) {
         out.extend_from_slice(&rest[..at]);
         let length = rest[at + 1..].iter().take_while(|byte| b"-+ #0123456789.*lh".contains(byte)).count();
         let (specification, tail) = rest[at + 1..].split_at(length);

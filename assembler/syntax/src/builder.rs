@@ -18,6 +18,9 @@ pub const SECTIONS: [(&str, Section); 4] = [
     ("zeroed", Section::Zeroed),
 ];
 
+/// The bytes that a repeated value counts as, if only the linker can work it out.
+const OPEN_VALUE: u64 = 128;
+
 pub struct Source<'a> {
     pub file: &'a str,
     pub first_line: u32,
@@ -65,6 +68,8 @@ pub struct Builder<'m> {
     pub numbered: FxHashMap<String, u32>,
     /// The index in `Unit::files` for each number that the text uses.
     files: FxHashMap<i64, u32>,
+    /// How much of `LARGEST_UNIT` repetitions have taken.
+    repeated: u64,
     /// Present if a listing is wanted.
     pub spans: Option<Vec<crate::Span>>,
 }
@@ -84,6 +89,7 @@ impl<'m> Builder<'m> {
             constants: FxHashMap::default(),
             numbered: FxHashMap::default(),
             files: FxHashMap::default(),
+            repeated: 0,
             spans: None,
             unit,
         };
@@ -219,6 +225,33 @@ impl<'m> Builder<'m> {
                 self.push(Item::Data { size, value });
                 Ok(())
             }
+        }
+    }
+
+    /// Adds some values many times over.
+    pub fn repeat(&mut self, size: u8, values: &[Value], times: u64) -> Result<(), String> {
+        let bytes = (values.len() as u64 * u64::from(size)).saturating_mul(times);
+        if values.iter().all(|value| value.constant() == Some(0)) {
+            self.push(Item::Zeros(bytes));
+            return Ok(());
+        }
+        let are_numbers = values.iter().all(|value| value.constant().is_some());
+        let room = if are_numbers { bytes } else { (values.len() as u64 * OPEN_VALUE).saturating_mul(times) };
+        self.repeated = self.repeated.saturating_add(room);
+        if self.repeated > LARGEST_UNIT {
+            return Err(too_much_data());
+        }
+        values.iter().take_while(|_| times > 0).try_for_each(|&value| self.data(size, value))?;
+        match self.chunk().items.last_mut() {
+            Some(Item::Bytes(last)) if are_numbers && times > 0 => {
+                let start = last.len() - (bytes / times) as usize;
+                let end = start + bytes as usize;
+                while last.len() < end {
+                    last.extend_from_within(start..start + (last.len() - start).min(end - last.len()));
+                }
+                Ok(())
+            }
+            _ => (1..times).flat_map(|_| values).try_for_each(|&value| self.data(size, value)),
         }
     }
 

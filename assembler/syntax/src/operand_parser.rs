@@ -23,7 +23,9 @@ pub fn parse(builder: &mut Builder, source: &Source, text: &[u8]) {
                     Ok(true) => {}
                     Ok(false) => return,
                     Err(_) if builder.errors.len() == MOST_ERRORS => return,
-                    Err(message) => builder.errors.push(source.error(index, message)),
+                    Err(message) => {
+                        builder.errors.push(source.error(index, message + &template::hint(&line[start..at])))
+                    }
                 }
                 start = if rest.starts_with(comment) { line.len() } else { at + 1 };
             }
@@ -189,12 +191,8 @@ fn directive(builder: &mut Builder, name: &str, rest: &str, line: &[u8]) -> Opti
         "ascii" | "asciz" | "string" => strings(builder, line, name != "ascii"),
         "balign" | "align" => sizes(builder, first).and_then(|sizes| builder.align(sizes[0])),
         "p2align" => sizes(builder, first).and_then(|sizes| builder.align(1 << sizes[0].min(32))),
-        "zero" | "space" | "skip" => sizes(builder, rest).and_then(|sizes| match sizes[..] {
-            [size, fill] if fill != 0 => builder.bytes(&vec![fill as u8; size as usize]),
-            _ => {
-                builder.push(Item::Zeros(sizes[0] as u64));
-                Ok(())
-            }
+        "zero" | "space" | "skip" => sizes(builder, rest).and_then(|sizes| {
+            builder.repeat(1, &[Value::number(sizes.get(1).copied().unwrap_or(0))], sizes[0] as u64)
         }),
         "comm" | "lcomm" => sizes(builder, others).and_then(|sizes| {
             let outer = builder.current;

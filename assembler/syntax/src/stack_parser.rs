@@ -117,13 +117,7 @@ impl<'a> Parser<'a, '_, '_> {
                 let values = values.iter().map(|value| self.known(value)).collect::<Result<Vec<_>>>()?;
                 let row = values.len() as i64 * *size as i64;
                 let times = self.count(times, LARGEST_DATA / row.max(1))?;
-                if values.iter().all(|value| value.constant() == Some(0)) {
-                    self.builder.push(Item::Zeros((row * times) as u64));
-                } else {
-                    (0..times)
-                        .flat_map(|_| &values)
-                        .try_for_each(|&value| self.builder.data(*size, value))?;
-                }
+                self.builder.repeat(*size, &values, times as u64)?;
             }
             Statement::Space(size) => {
                 let (size, block, outer) =

@@ -133,6 +133,14 @@ fn number_in(isa: &Isa, class: ClassId, word: &str) -> Option<i64> {
         .map(|number| number as i64)
 }
 
+/// What to add to an error in a statement that may have met the limit on nesting.
+pub(crate) fn hint(statement: &[u8]) -> String {
+    match statement.iter().filter(|byte| b"(+-~*/%&|^<>".contains(byte)).count() {
+        ..DEEPEST_EXPRESSION => String::new(),
+        _ => format!("; operators and parentheses may nest {DEEPEST_EXPRESSION} deep"),
+    }
+}
+
 pub fn is_name_letter(letter: char) -> bool {
     letter.is_ascii_alphanumeric() || matches!(letter, '_' | '.' | '$') || !letter.is_ascii()
 }

@@ -7,6 +7,13 @@ use smallvec::SmallVec;
 use tilecc_machine::isa::OperationId;
 use tilecc_machine::meaning::Binary;
 
+/// The most bytes of code and initialized data that one unit may have.
+pub const LARGEST_UNIT: u64 = 512 << 20;
+
+pub fn too_much_data() -> String {
+    format!("the initialized data exceeds the limit of {} MiB for one file", LARGEST_UNIT >> 20)
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Unit {
     pub symbols: Vec<Symbol>,

@@ -18,6 +18,8 @@ pub const NESTING: u32 = 10_000;
 pub const TYPE_DEPTH: u16 = 500;
 /// Bytes in one variable.
 pub const OBJECT_BYTES: u64 = (1 << 30) - 1;
+/// Bytes of initialized data in one translation unit, without the zeros at the end of each variable.
+pub const DATA_BYTES: u64 = 512 << 20;
 /// Errors reported for one translation unit.
 pub const ERRORS: usize = 50;
 

@@ -367,6 +367,18 @@ impl Checker<'_> {
     }
 
     fn static_definition(&mut self, steps: &[Initial]) -> Definition {
+        let last = steps.iter().filter_map(|step| Some((step.offset, step.value?))).max_by_key(|step| step.0);
+        if let Some((offset, value)) = last {
+            self.data_bytes += offset;
+            if self.data_bytes > limits::DATA_BYTES {
+                let message = format!(
+                    "the initialized data exceeds the limit of {} MiB for one file",
+                    limits::DATA_BYTES >> 20
+                );
+                self.report.error(self.position(value), message);
+                return Definition::Data(Default::default());
+            }
+        }
         Definition::Data(self.evaluator(true).image(steps).unwrap_or_else(|culprit| {
             self.report.error(self.position(culprit), "the initializer of a static object must be constant");
             Default::default()

@@ -63,6 +63,8 @@ pub struct Checker<'a> {
     /// How many enclosing operands are never evaluated. They give no warnings about values.
     pub unevaluated: u32,
     traces_builder: bool,
+    /// Counts towards `limits::DATA_BYTES`.
+    data_bytes: u64,
 }
 
 impl<'a> Checker<'a> {
@@ -86,6 +88,7 @@ impl<'a> Checker<'a> {
             statements: Vec::new(),
             pending_lengths: Vec::new(),
             unevaluated: 0,
+            data_bytes: 0,
             traces_builder: options.trace_builder,
         };
         checker.declare_built_in_types();

@@ -78,6 +78,12 @@ impl Body<'_, '_> {
     }
 
     fn copy_image(&mut self, whole: &Place, steps: &[Initial]) -> bool {
+        // A sparse image would waste room.
+        let most = 32 * steps.len() as u64;
+        let is_zero = |step: &Initial| step.value.is_none_or(|value| self.unit.constant(value) == Some(0));
+        if steps.iter().any(|step| step.offset > most && !is_zero(step)) {
+            return false;
+        }
         let Ok(mut image) = (Evaluator { unit: self.unit, reads_objects: false }).image(steps) else {
             return false;
         };
@@ -88,8 +94,7 @@ impl Body<'_, '_> {
             .next_back()
             .map_or(0, |offset| offset + u64::from(self.types.ir_pointer.size()));
         image.size = last_address.max(image.bytes.len() as u64).next_multiple_of(align.into()).min(size);
-        // A sparse image would waste room.
-        if image.size > 32 * steps.len() as u64 {
+        if image.size > most {
             return false;
         }
         if image.size > 0 {

@@ -158,8 +158,7 @@ impl Preprocessor<'_> {
             self.report
                 .fatal(start, format!("the source exceeds the limit of {} bytes", limits::SOURCE_BYTES));
         } else if let Some(offset) = memchr::memchr(0, &text.bytes[..text.end()]) {
-            let message = "the file holds NUL bytes; if it is UTF-16, save it as UTF-8";
-            self.report.fatal(Position(start.0 + offset as u32), message);
+            self.report.fatal(Position(start.0 + offset as u32), tilecc_diagnostics::HOLDS_NUL);
         }
     }
 

@@ -1,6 +1,6 @@
 //! How a command fails, and how that is shown.
 
-use std::io::{IsTerminal, Write};
+use std::io::IsTerminal;
 use std::process::ExitCode;
 use tilecc_diagnostics::Diagnostic;
 
@@ -36,11 +36,9 @@ impl From<Vec<Diagnostic>> for Failure {
 }
 
 pub fn show(diagnostics: &[Diagnostic]) {
-    let mut errors = std::io::stderr().lock();
-    let colour = errors.is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    let colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     for diagnostic in diagnostics {
-        // There is nowhere left to report a failure to report.
-        let _ = writeln!(errors, "{}", diagnostic.render(colour));
+        crate::files::remark(diagnostic.render(colour) + "\n");
     }
 }
 

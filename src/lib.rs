@@ -6,6 +6,7 @@ pub mod driver;
 mod explorer;
 pub mod failure;
 pub mod files;
+pub mod progress;
 pub mod sources;
 pub mod target;
 

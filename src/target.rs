@@ -2,7 +2,9 @@
 
 use crate::classic;
 use crate::failure::Failure;
-use std::path::PathBuf;
+use crate::files;
+use std::path::{Path, PathBuf};
+use tilecc_diagnostics::Diagnostic;
 use tilecc_linker::archive;
 use tilecc_machine::Machine;
 
@@ -25,11 +27,17 @@ pub fn built_in(name: &str) -> Result<&'static Machine, Failure> {
     })
 }
 
+/// Reads a description, and the files that it names.
+pub fn load(path: &Path) -> Result<&'static Machine, Diagnostic> {
+    let sibling = |name: &str| files::contents(&path.with_file_name(name));
+    tilecc_mdgen::build(&path.to_string_lossy(), &files::read(path)?, &sibling)
+}
+
 impl TargetOptions {
     /// The machine that the options name, if they name one.
     pub fn named(&self) -> Result<Option<&'static Machine>, Failure> {
         match &self.md {
-            Some(path) => Ok(Some(tilecc_mdgen::load(path)?)),
+            Some(path) => Ok(Some(load(path)?)),
             None => self.target.as_deref().map(built_in).transpose(),
         }
     }

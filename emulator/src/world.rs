@@ -37,8 +37,17 @@ impl<'w> World<'w> {
 
     /// With this process's own streams.
     pub fn standard() -> World<'w> {
+        World::over_standard(io::stdin(), io::stdout(), io::stderr())
+    }
+
+    /// With streams that lead to this process's own.
+    pub fn over_standard(
+        input: impl Read + 'w,
+        output: impl Write + 'w,
+        errors: impl Write + 'w,
+    ) -> World<'w> {
         let terminals = [io::stdin().is_terminal(), io::stdout().is_terminal(), io::stderr().is_terminal()];
-        World { terminals, ..World::new(io::stdin(), io::stdout(), io::stderr()) }
+        World { terminals, ..World::new(input, output, errors) }
     }
 
     /// With another stream for the program's text.

@@ -55,9 +55,7 @@ pub fn main(arguments: &Arguments) -> Outcome {
     };
     let binary = arguments.bin.clone().unwrap_or(first.with_extension("b"));
     let symbols = arguments.sym.clone().unwrap_or(binary.with_extension("sym"));
-    if let Some(path) = arguments.files.iter().find(|&path| *path == binary || *path == symbols) {
-        return Err(Failure::Usage(format!("the output would overwrite the input {}", path.display())));
-    }
+    files::check_output(&symbols)?;
     files::write(&binary, &image.write(machine, Format::Binary)?)?;
     files::write(&symbols, image.symbol_file().as_bytes())?;
     Ok(0)

@@ -1,7 +1,7 @@
 //! `tilecc as`, and its listings.
 
 use crate::classic::text;
-use crate::failure::{Failure, Outcome};
+use crate::failure::Outcome;
 use crate::files;
 use crate::target::{DEFAULT_TARGET, TargetOptions};
 use rustc_hash::FxHashMap;
@@ -52,9 +52,12 @@ impl Options {
         let own = machine.assembly.macros;
         let is_own = |path: &Path| own.is_some_and(|(own, _)| path == own && !path.exists());
         let mut macros = Macros::default();
-        macros.reader = Some(|path| std::fs::read(OsStr::from_bytes(path)));
+        macros.reader = Some(|path| files::contents(OsStr::from_bytes(path).as_ref()));
         match self.macros.as_deref().filter(|path| !is_own(path)) {
-            Some(path) => macros.extended(&path.to_string_lossy(), &files::read(path)?).map(Some),
+            Some(path) => {
+                let name = path.to_string_lossy();
+                macros.extended(&name, tilecc_diagnostics::text(&name, &files::read(path)?)?).map(Some)
+            }
             None => own.map(|(name, text)| macros.extended(name, text.as_bytes())).transpose(),
         }
     }
@@ -147,10 +150,7 @@ pub fn main(Arguments { target, output, options, input }: &Arguments) -> Outcome
     let beside =
         Path::new(input.file_name().filter(|name| *name != "-").unwrap_or("a".as_ref())).with_extension("o");
     let output = output.as_ref().unwrap_or(&beside);
-    let is_input = |path: &PathBuf| input.is_file() && path.canonicalize().ok() == input.canonicalize().ok();
-    if is_input(output) || options.listing.as_ref().is_some_and(is_input) {
-        return Err(Failure::Usage(format!("the output would overwrite the input {name}")));
-    }
+    files::check_output(output)?;
     let object = tilecc_assembler::assemble(machine, &name, &options.parse(machine, &name, &source)?)?;
     if options.wants_report() {
         options.report(machine, &name, &source)?;

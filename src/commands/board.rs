@@ -50,6 +50,8 @@ impl BoardOptions {
                 |path: &PathBuf, error| Failure::input(format!("cannot open {}: {error}", path.display()));
             path.as_ref().map(|path| options.open(path).map_err(|error| failure(path, error))).transpose()
         };
+        self.disk.iter().chain(&self.serial_in).for_each(|path| crate::files::protect(path));
+        self.serial_out.iter().try_for_each(|path| crate::files::check_output(path))?;
         let now = || std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
         Ok(Board {
             switches: self.switches.unwrap_or(0),

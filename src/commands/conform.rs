@@ -3,7 +3,7 @@
 //! Each is built and run by the commands that a porter would type, so a failure can be repeated by hand.
 
 use crate::failure::{Failure, Outcome};
-use crate::files;
+use crate::{files, progress};
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
@@ -25,7 +25,7 @@ const MOST_STEPS: &str = "--max-steps=4000000000";
 const DEAREST_SHOWN: usize = 6;
 
 pub fn main(description: &Path) -> Outcome {
-    let machine = tilecc_mdgen::load(description)?;
+    let machine = crate::target::load(description)?;
     let folder = tempfile::tempdir()
         .map_err(|error| Failure::input(format!("cannot make a temporary folder: {error}")))?;
     let mut option = OsString::from("--md=");
@@ -37,10 +37,11 @@ pub fn main(description: &Path) -> Outcome {
         let _ = std::fs::create_dir(path.with_file_name(""));
         files::write(&path, text.as_bytes())?;
     }
-    let program = folder.path().join("program");
+    let (program, _task) = (folder.path().join("program"), progress::start(""));
     for (name, _) in PROGRAMS {
         let source = folder.path().join(name);
         for level in ["-O0", "-O2", "-Os"] {
+            progress::update(|| format!("{name} at {level}"));
             let built = tilecc(|command| {
                 command
                     .args(["cc", "-w", "--dump=cover", level])

@@ -12,6 +12,8 @@ use std::path::{Path, PathBuf};
 use tilecc_diagnostics::Diagnostic;
 
 /// With every byte an escape, the text stays below the compiler's limit.
+/// The source goes by this name, and not by that of its temporary file.
+pub const FIRST_LINE: &[u8] = b"#line 1 \"<embedded files>\"\n";
 const MOST_BYTES: usize = tilecc_c::SOURCE_BYTES / 5;
 
 #[derive(clap::Args)]
@@ -66,11 +68,12 @@ fn literal(bytes: &[u8], out: &mut Vec<u8>) {
 }
 
 fn source(paths: &[PathBuf], is_recursive: bool) -> Result<Vec<u8>, Diagnostic> {
-    let mut out =
-        b"#line 1 \"<embedded files>\"\n#include <tilecc/memfs.h>\n\n#ifdef __TILECC_HOST_CALLS__\n\
+    let mut out = FIRST_LINE.to_vec();
+    out.extend(
+        b"#include <tilecc/memfs.h>\n\n#ifdef __TILECC_HOST_CALLS__\n\
         #error \"this program uses the host's files, so none can be embedded\"\n#endif\n\n\
-        __attribute__((constructor(101))) static void add_files(void)\n{\n"
-            .to_vec();
+        __attribute__((constructor(101))) static void add_files(void)\n{\n",
+    );
     let (mut waiting, mut total): (Vec<PathBuf>, _) = (paths.iter().rev().cloned().collect(), 0);
     let mut seen = FxHashSet::default();
     while let Some(path) = waiting.pop() {

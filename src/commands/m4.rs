@@ -3,7 +3,7 @@
 use crate::failure::Outcome;
 use crate::files;
 use std::ffi::{OsStr, OsString};
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -91,7 +91,7 @@ impl System for Shell<'_> {
     }
 
     fn read(&mut self, path: &[u8]) -> io::Result<Vec<u8>> {
-        std::fs::read(OsStr::from_bytes(&self.find(path)))
+        files::contents(OsStr::from_bytes(&self.find(path)).as_ref())
     }
 
     fn run(&mut self, command: &[u8]) -> io::Result<(Vec<u8>, i32)> {
@@ -111,7 +111,7 @@ impl System for Shell<'_> {
     }
 
     fn message(&mut self, text: &[u8]) {
-        let _ = io::stderr().write_all(text);
+        files::remark(text);
     }
 }
 

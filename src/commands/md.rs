@@ -1,7 +1,7 @@
 //! `tilecc md`.
 
 use crate::failure::{Failure, Outcome};
-use crate::files;
+use crate::{files, progress};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use tilecc_diagnostics::{Diagnostic, Place};
@@ -16,14 +16,19 @@ const MOST_SHOWN: usize = 20;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Write NAME.md, a small working port to edit
+    #[command(after_help = "Example: tilecc md new mycpu")]
     New { name: String },
     /// Report the faults of a description
+    #[command(after_help = "Example: tilecc md check mycpu.md")]
     Check { description: PathBuf },
     /// Run every rule, peephole and pseudo-instruction against its meaning
+    #[command(after_help = "Example: tilecc md verify mycpu.md")]
     Verify { description: PathBuf },
     /// Compile and run a graded set of C programs, up to the first that fails
+    #[command(after_help = "Example: tilecc md conform mycpu.md")]
     Conform { description: PathBuf },
     /// Check the instructions' meanings against single-step vectors
+    #[command(after_help = "Example: tilecc md test m1.md vectors.jsonl.gz")]
     Test {
         description: PathBuf,
         /// Files of JSON lines, plain or gzipped
@@ -35,11 +40,11 @@ pub enum Command {
 pub fn main(command: &Command) -> Outcome {
     match command {
         Command::New { name } => new(name),
-        Command::Verify { description } => verify(tilecc_mdgen::load(description)?),
+        Command::Verify { description } => verify(crate::target::load(description)?),
         Command::Conform { description } => super::conform::main(description),
-        Command::Check { description } => check(tilecc_mdgen::load(description)?),
+        Command::Check { description } => check(crate::target::load(description)?),
         Command::Test { description, vectors } => {
-            let machine = tilecc_mdgen::load(description)?;
+            let machine = crate::target::load(description)?;
             vectors.iter().try_for_each(|path| test(machine, path)).map(|()| 0)
         }
     }
@@ -65,6 +70,7 @@ fn verify(machine: &'static Machine) -> Outcome {
         let started = super::run::start(machine, image, &Default::default(), &[], world);
         started.map_err(|_| vec![Diagnostic::error("the machine cannot load a program of 9,000 bytes")])
     };
+    let _task = progress::start(format!("verifying the rules of {}", machine.name));
     let Report { rules, peepholes, operations, faults } = tilecc_porting::verify(machine, &load)?;
     if !faults.is_empty() {
         return Err(faults.into());
@@ -114,12 +120,13 @@ fn test(machine: &'static Machine, path: &Path) -> Result<(), Failure> {
         unpacked.map_err(|error| Failure::input(format!("cannot unpack {name}: {error}")))?;
     }
     let mut checker = Checker::new(machine).map_err(|error| Failure::input(error.to_string()))?;
-    let (mut total, mut errors) = (0, Vec::new());
+    let (mut total, mut errors, _task) = (0, Vec::new(), progress::start(name.clone()));
     let text = String::from_utf8_lossy(&bytes);
     for (line, number) in
         text.trim_start_matches('\u{feff}').lines().zip(1..).filter(|(line, _)| !line.trim().is_empty())
     {
         total += 1;
+        progress::update(|| format!("{name}: vector {total}"));
         errors.extend(
             checker
                 .check(line)

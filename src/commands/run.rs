@@ -7,9 +7,11 @@ pub use report::{is_abort, report};
 
 use crate::failure::{Failure, Outcome, show};
 use crate::files;
+use crate::progress::{self, Beside};
 use crate::target::{DEFAULT_TARGET, TargetOptions};
 use std::cell::OnceCell;
 use std::ffi::OsString;
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use tilecc_assembler::elf::SCRIPT;
@@ -190,10 +192,13 @@ fn execute_here(
     options: &RunOptions,
     command: &[OsString],
 ) -> Outcome {
-    let mut emulator = start(machine, image, options, command, World::standard())?;
+    let world = World::over_standard(Beside(io::stdin()), Beside(io::stdout()), Beside(io::stderr()));
+    let mut emulator = start(machine, image, options, command, world)?;
     emulator.host_stack = HOST_STACK;
     let has_console = image.environment == Environment::Bare && !options.board.line_input;
     let _console = has_console.then(super::board::RawConsole::start);
+    let name = command.first().map(|name| name.to_string_lossy()).unwrap_or_default();
+    let _task = (!has_console && !options.trace).then(|| progress::start(format!("running {name}")));
     let is_watched = options.trace || options.profile || options.folded.is_some();
     let (symbols, program) = (OnceCell::new(), OnceCell::new());
     let program = || {
@@ -228,12 +233,14 @@ fn execute_here(
         Stop::StepLimit => STEP_LIMIT_STATUS,
     };
     if let Some(profile) = profile {
-        options.profile.then(|| eprint!("{}", profile.tables()));
+        options.profile.then(|| files::remark(profile.tables()));
         options.folded.iter().try_for_each(|path| files::write(path, profile.folded().as_bytes()))?;
     }
     if options.stats {
         let tilecc_emulator::Counts { instructions, cycles, loads, stores } = emulator.counts;
-        eprintln!("instructions: {instructions}\ncycles: {cycles}\nloads: {loads}\nstores: {stores}");
+        files::remark(format!(
+            "instructions: {instructions}\ncycles: {cycles}\nloads: {loads}\nstores: {stores}\n"
+        ));
     }
     Ok(status)
 }

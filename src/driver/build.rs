@@ -7,10 +7,11 @@ use super::settings::{Goal, Input, Language, Settings};
 use super::{read, rule, write};
 use crate::classic::autoconf;
 use crate::classic::text::{self, Kind};
-use crate::commands::assemble;
-use crate::files;
+use crate::commands::{assemble, embed};
+use crate::{files, progress};
 use rayon::prelude::*;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use tilecc_c::Preprocessed;
 use tilecc_diagnostics::Diagnostic;
 use tilecc_machine::Machine;
@@ -81,14 +82,19 @@ impl Settings {
 impl Compiler<'_> {
     /// Returns the inputs' products in order, or the errors of all that failed.
     pub fn build_inputs(&self, log: &mut Log) -> Result<Vec<Product>> {
-        let build = |input| {
+        let (total, begun) =
+            (self.settings.inputs.iter().filter_map(Input::path).count(), AtomicUsize::new(0));
+        let build = |input: &Input| {
+            if let Some(path) = input.path() {
+                let number = begun.fetch_add(1, Relaxed) + 1;
+                progress::update(|| format!("compiling {} ({number} of {total})", path.display()));
+            }
             let mut log = Log::default();
             (self.build(input, &mut log), log)
         };
         let (inputs, mut products, mut errors, mut failed) =
             (&self.settings.inputs, Vec::new(), Vec::new(), false);
-        let has_several_files = inputs.iter().filter_map(Input::path).count() > 1;
-        let outcomes: Vec<_> = if has_several_files {
+        let outcomes: Vec<_> = if total > 1 {
             inputs.par_iter().with_max_len(1).map(build).collect()
         } else {
             inputs.iter().map(build).collect()
@@ -130,7 +136,11 @@ impl Compiler<'_> {
     fn build_source(&self, path: &Path, language: Language, log: &mut Log) -> Result<Product> {
         let settings = self.settings;
         let mut bytes = autoconf::printing_probe(self.machine, path).map_or_else(|| read(path), Ok)?;
-        let shown = if path == Path::new("-") { Path::new("<stdin>") } else { path };
+        let shown = match () {
+            _ if path == "-" => Path::new("<stdin>"),
+            _ if bytes.starts_with(embed::FIRST_LINE) => Path::new("<embedded files>"),
+            _ => path,
+        };
         let mut module = None;
         if language == Language::Python {
             module = Some(self.lower_python(shown, &bytes, log)?);

@@ -3,8 +3,7 @@
 //! The folder's name holds all that a member depends on. An entry appears by an atomic rename and
 //! ends with a checksum, so one that is damaged is simply made again. Nothing here can fail a build.
 
-use std::hash::{DefaultHasher, Hasher};
-use std::io::Write;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use std::{env, fs};
 use tilecc_machine::{Environment, Machine};
@@ -13,12 +12,6 @@ pub const BUILD_ID: &str = env!("TILECC_BUILD_ID");
 
 pub struct Cache {
     folder: Option<PathBuf>,
-}
-
-fn checksum(bytes: &[u8]) -> [u8; 8] {
-    let mut hasher = DefaultHasher::new();
-    hasher.write(bytes);
-    hasher.finish().to_le_bytes()
 }
 
 impl Cache {
@@ -33,6 +26,13 @@ impl Cache {
         Cache { folder: variable("TILECC_CACHE").or_else(shared).map(|root| root.join(key)) }
     }
 
+    /// It covers the entry's place too, so that a sound entry under another name counts as damaged.
+    fn checksum(&self, name: &str, bytes: &[u8]) -> [u8; 8] {
+        let mut hasher = DefaultHasher::new();
+        (self.folder.as_ref().and_then(|folder| folder.file_name()), name, bytes).hash(&mut hasher);
+        hasher.finish().to_le_bytes()
+    }
+
     fn path(&self, name: &str) -> Option<PathBuf> {
         Some(self.folder.as_ref()?.join(name.replace('/', "-")))
     }
@@ -40,14 +40,11 @@ impl Cache {
     pub fn read(&self, name: &str) -> Option<Vec<u8>> {
         let mut bytes = fs::read(self.path(name)?).ok()?;
         let sum = bytes.split_off(bytes.len().checked_sub(8)?);
-        (sum == checksum(&bytes)).then_some(bytes)
+        (sum == self.checksum(name, &bytes)).then_some(bytes)
     }
 
     pub fn write(&self, name: &str, bytes: &[u8]) -> Option<()> {
-        let folder = self.folder.as_ref()?;
-        fs::create_dir_all(folder).ok()?;
-        let mut file = tempfile::NamedTempFile::new_in(folder).ok()?;
-        file.write_all(&[bytes, &checksum(bytes)].concat()).ok()?;
-        file.persist(self.path(name)?).ok().map(drop)
+        fs::create_dir_all(self.folder.as_ref()?).ok()?;
+        crate::files::put_whole(&self.path(name)?, &[bytes, &self.checksum(name, bytes)].concat(), 0o666).ok()
     }
 }

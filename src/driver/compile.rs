@@ -5,7 +5,6 @@ use super::cache::BUILD_ID;
 use super::settings::{Language, Settings};
 use super::views::Drawing;
 use rustc_hash::FxHashMap;
-use std::io::Read;
 use std::path::Path;
 use std::{fs, io};
 use tilecc_assembler::Object;
@@ -21,7 +20,6 @@ pub type Result<T> = std::result::Result<T, Vec<Diagnostic>>;
 
 /// Where the library's own sources lie among the built-in files, beside its headers.
 pub const LIBRARY_FOLDER: &str = "lib/";
-const LONGEST_READ: u64 = tilecc_c::SOURCE_BYTES as u64 + 1;
 const LEVELS: [Level; 5] = [Level::Zero, Level::Size, Level::One, Level::Two, Level::Three];
 
 /// What a piece of work has to say besides its result. It is shown afterwards, so that work done in
@@ -63,10 +61,7 @@ pub struct DiskAndRuntime;
 
 impl Files for DiskAndRuntime {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        // A device may never end. The front end refuses what is longer than its limit.
-        let file = fs::File::open(path)?;
-        let mut bytes = Vec::with_capacity(file.metadata()?.len().min(LONGEST_READ) as usize + 16);
-        file.take(LONGEST_READ).read_to_end(&mut bytes).map(|_| bytes)
+        crate::files::contents(path)
     }
 
     fn built_in(&self, name: &str) -> Option<&[u8]> {

@@ -27,8 +27,8 @@ pub use views::{Drawing, time_table};
 
 use crate::commands::embed;
 use crate::failure::{Failure, Outcome, show};
-use crate::files;
 use crate::target::{DEFAULT_TARGET, TargetOptions};
+use crate::{files, progress};
 use back_end::BackEnds;
 use build::Product;
 use compile::{Compiler, Log};
@@ -38,6 +38,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use tilecc_linker::Image;
 use tilecc_machine::{Environment, Machine};
+
+/// The help on the options. Each row's meaning starts in the same column.
+pub const OPTIONS: &str = include_str!("help.txt");
 
 /// The command that was called.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,27 +60,28 @@ impl Role {
         if matches!(self, Role::Clcc | Role::Lcc) { "m1" } else { DEFAULT_TARGET }
     }
 
-    fn usage(self) -> &'static str {
+    /// What the command does, and an example.
+    pub fn introduction(self) -> [&'static str; 2] {
         match self {
-            Role::Cc => {
-                "Compiles and links a program.\n\nUsage: tilecc cc [OPTIONS] FILES\nExample: tilecc cc -o hello hello.c"
-            }
+            Role::Cc => ["Compile, assemble and link, with gcc's options", "tilecc cc -o hello hello.c"],
             Role::Clcc => {
-                "Compiles and links a hosted program, by default for Magic-1.\n\nUsage: clcc [OPTIONS] FILES\nExample: clcc -o hello hello.c"
+                ["Compile and link a hosted program, by default for Magic-1", "clcc -o hello hello.c"]
             }
-            Role::Lcc => {
-                "Compiles and links a ROM image, by default for Magic-1.\n\nUsage: lcc [OPTIONS] FILES\nExample: lcc -o boot.hex boot.c"
-            }
-            Role::Cpp => {
-                "Preprocesses a C file.\n\nUsage: tilecc cpp [OPTIONS] [FILE [OUTPUT]]\nExample: tilecc cpp -DNDEBUG -o hello.i hello.c"
-            }
-            Role::Rcc => {
-                "Compiles a C file to assembly.\n\nUsage: tilecc rcc [OPTIONS] [FILE [OUTPUT]]\nExample: tilecc rcc -o hello.s hello.i"
-            }
-            Role::Ld => {
-                "Links objects and archives. The options listed after -Wl stand for themselves.\n\nUsage: tilecc ld [OPTIONS] FILES\nExample: tilecc ld -o hello -l:crt0.o hello.o -lc -l:crtn.o"
-            }
+            Role::Lcc => ["Compile and link a ROM image, by default for Magic-1", "lcc -o hello.hex hello.c"],
+            Role::Cpp => ["Preprocess a C file", "tilecc cpp -DNDEBUG -o hello.i hello.c"],
+            Role::Rcc => ["Compile a C file to assembly", "tilecc rcc -o hello.s hello.i"],
+            Role::Ld => [
+                "Link objects and archives; the options listed after -Wl stand for themselves",
+                "tilecc ld -o hello -l:crt0.o hello.o -lc -l:crtn.o",
+            ],
         }
+    }
+
+    fn help(self) -> String {
+        let [about, example] = self.introduction();
+        let name = example.split(" -").next().unwrap_or_default();
+        let files = if matches!(self, Role::Cpp | Role::Rcc) { "[FILE [OUTPUT]]" } else { "FILES" };
+        format!("{about}\n\nUsage: {name} [OPTIONS] {files}\nExample: {example}\n\n{OPTIONS}")
     }
 
     /// Makes the settings those of this command.
@@ -151,7 +155,7 @@ pub fn main(role: Role, words: Vec<OsString>) -> Outcome {
         Some("-dumpmachine") => format!("{}\n", machine.name),
         Some("-dumpversion" | "-dumpfullversion") => format!("{}\n", env!("CARGO_PKG_VERSION")),
         Some("--version") => version,
-        Some("--help") => format!("{}\n\n{}", role.usage(), include_str!("help.txt")),
+        Some("--help") => role.help(),
         Some(query) => location(query)?,
         None if settings.inputs.is_empty() && settings.verbosity > 0 => version,
         None => return build(role, settings, machine).map(|()| 0),
@@ -161,10 +165,13 @@ pub fn main(role: Role, words: Vec<OsString>) -> Outcome {
 
 /// The machine that the options name, or else the first object's, or else the command's own.
 fn machine(settings: &Settings, role: Role) -> Result<&'static Machine, Failure> {
-    let object = settings
-        .inputs
-        .iter()
-        .find_map(|input| if let Input::Binary(path) = input { std::fs::read(path).ok() } else { None });
+    let object = settings.inputs.iter().find_map(|input| {
+        if let Input::Binary(path) = input {
+            path.is_file().then(|| files::contents(path).ok())?
+        } else {
+            None
+        }
+    });
     settings
         .target
         .for_file(&object.unwrap_or_default())?
@@ -185,19 +192,11 @@ fn check_files(settings: &Settings) -> Result<(), Failure> {
     if settings.output.is_some() && outputs.len() > 1 {
         return Err(Failure::Usage("with -c or -S, -o can name the output of only one source".into()));
     }
-    let existing: Vec<PathBuf> = outputs
+    paths().for_each(files::protect);
+    outputs
         .iter()
-        .filter_map(|output| output.canonicalize().ok())
-        .filter(|output| output.is_file())
-        .collect();
-    match paths().find(|input| {
-        !existing.is_empty() && input.canonicalize().is_ok_and(|input| existing.contains(&input))
-    }) {
-        Some(input) => {
-            Err(Failure::Usage(format!("the output would overwrite the input {}", input.display())))
-        }
-        None => Ok(()),
-    }
+        .try_for_each(|output| files::check_output(output))
+        .map_err(|error| Failure::Usage(error.message))
 }
 
 fn build(role: Role, mut settings: Settings, machine: &'static Machine) -> Result<(), Failure> {
@@ -219,10 +218,7 @@ fn build(role: Role, mut settings: Settings, machine: &'static Machine) -> Resul
         .inputs
         .splice(place..place, embedded.iter().map(|file| Input::Source(file.path().into(), Language::C)));
     with_compiler(&settings, machine, |compiler, log| match settings.goal {
-        Goal::Program => {
-            let prepared = compiler.prepare(pieces(compiler, log)?, log)?;
-            compiler.write_link(prepared, log)
-        }
+        Goal::Program => compiler.write_link(compiler.prepare(pieces(compiler, log)?, log)?, log),
         Goal::Preprocessed => {
             let text = |product| if let Product::Text(text) = product { text } else { Vec::new() };
             let texts: Vec<Vec<u8>> = compiler.build_inputs(log)?.into_iter().map(text).collect();
@@ -234,7 +230,9 @@ fn build(role: Role, mut settings: Settings, machine: &'static Machine) -> Resul
 
 fn pieces(compiler: &Compiler, log: &mut Log) -> compile::Result<Vec<link::Piece>> {
     let piece = |product| if let Product::Piece(piece) = product { Some(piece) } else { None };
-    Ok(compiler.build_inputs(log)?.into_iter().filter_map(piece).collect())
+    let pieces = compiler.build_inputs(log)?.into_iter().filter_map(piece).collect();
+    progress::update(|| "optimizing and linking".into());
+    Ok(pieces)
 }
 
 fn link_inputs(compiler: &Compiler, log: &mut Log) -> compile::Result<Image> {
@@ -249,8 +247,10 @@ fn with_compiler<T>(
 ) -> Result<T, Failure> {
     let mut log = Log::default();
     let compiler = Compiler { machine, settings, back_ends: &BackEnds::new(machine) };
+    let task = progress::start("compiling");
     let result =
         crash::guard(&compiler, || work(&compiler, &mut log).inspect(|_| log.close_views(settings)))?;
+    drop(task);
     show(&log.warnings);
     files::print(log.dumps)?;
     if settings.optimizer.time_passes {

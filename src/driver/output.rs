@@ -67,9 +67,8 @@ impl Compiler<'_> {
         if image.lines.is_empty() {
             return Ok(Vec::new());
         }
-        let (program, folder) =
-            (tilecc_debug::Program::new(self.machine, image), std::env::current_dir().unwrap_or_default());
-        tilecc_debug::dwarf(&program, &folder.to_string_lossy())
+        // Naming the working folder would make the bytes depend on it.
+        tilecc_debug::dwarf(&tilecc_debug::Program::new(self.machine, image), ".")
             .map_err(|cause| error(format!("cannot write DWARF: {cause}")))
     }
 

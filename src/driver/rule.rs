@@ -5,7 +5,7 @@ use std::path::Path;
 use tilecc_c::Dependency;
 
 pub fn escape(name: &str) -> String {
-    name.replace('$', "$$").replace('#', "\\#").replace(' ', "\\ ")
+    name.replace('$', "$$").replace('#', "\\#").replace(' ', "\\ ").replace('\t', "\\\t").replace(':', "\\:")
 }
 
 pub fn text(rule: &DependencyRule, object: &Path, source: &Path, dependencies: &[Dependency]) -> String {

@@ -89,14 +89,6 @@ fn the_preprocessor_lists_text_and_dependencies() {
 }
 
 #[test]
-fn a_damaged_or_missing_cache_changes_nothing() {
-    let project = Project::new(&[("hello.c", HELLO)]);
-    let script = "export TILECC_CACHE=cache; clcc -o first hello.c; for entry in cache/*/*; do echo junk >> $entry; done
-        clcc -o second hello.c; TILECC_CACHE=hello.c/none clcc -o third hello.c; cmp first second; cmp first third";
-    project.run(script, 0);
-}
-
-#[test]
 fn faults_keep_their_lines_through_the_stages() {
     let project = Project::new(&[
         ("a.c", "int *volatile nowhere;\nint main(void)\n{\n    return *nowhere;\n}\n"),

@@ -1,0 +1,6 @@
+const char *names[] = {"kept", "whole"};
+
+int weigh(const char *name)
+{
+    return *name ? 1 + weigh(name + 1) : 0;
+}

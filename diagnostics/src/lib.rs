@@ -6,6 +6,7 @@
 pub mod crash;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use std::borrow::Cow;
 use std::fmt;
 
 pub const HOLDS_NUL: &str = "the file holds NUL bytes; if it is UTF-16, save it as UTF-8";
@@ -38,15 +39,19 @@ pub struct Diagnostic {
     pub notes: Vec<Diagnostic>,
 }
 
-/// A text file's bytes, without a byte-order mark.
-pub fn text<'a>(file: &str, bytes: &'a [u8]) -> Result<&'a [u8], Diagnostic> {
-    match bytes.contains(&0) {
-        true => {
-            let line = bytes.iter().take_while(|&&byte| byte != 0).filter(|&&byte| byte == b'\n').count();
-            Err(Diagnostic::error(HOLDS_NUL).at(Place::line(file, line as u32 + 1, &[])))
-        }
-        false => Ok(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)),
+/// A text file's bytes, with plain line ends and no byte-order mark.
+pub fn text<'a>(file: &str, bytes: &'a [u8]) -> Result<Cow<'a, [u8]>, Diagnostic> {
+    if bytes.contains(&0) {
+        let line = bytes.iter().take_while(|&&byte| byte != 0).filter(|&&byte| byte == b'\n').count();
+        return Err(Diagnostic::error(HOLDS_NUL).at(Place::line(file, line as u32 + 1, &[])));
     }
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    if !bytes.contains(&b'\r') {
+        return Ok(bytes.into());
+    }
+    let mut lines: Vec<&[u8]> = bytes.split(|&byte| byte == b'\r').collect();
+    lines[1..].iter_mut().for_each(|line| *line = line.strip_prefix(b"\n").unwrap_or(line));
+    Ok(lines.join(&b'\n').into())
 }
 
 impl Place {

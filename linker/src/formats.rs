@@ -39,7 +39,7 @@ impl Format {
     }
 
     pub fn for_extension(extension: &str) -> Option<Format> {
-        NAMES.iter().find(|row| row.2.contains(&extension)).map(|row| row.0)
+        NAMES.iter().find(|row| row.2.iter().any(|own| own.eq_ignore_ascii_case(extension))).map(|row| row.0)
     }
 }
 
@@ -125,7 +125,7 @@ pub fn read_rom(name: &str, format: Format, start: u64, text: &[u8]) -> Result<V
         return Ok(text.into());
     }
     let (mut bytes, mut base) = (Vec::new(), 0);
-    for (line, number) in String::from_utf8_lossy(tilecc_diagnostics::text(name, text)?).lines().zip(1..) {
+    for (line, number) in String::from_utf8_lossy(&tilecc_diagnostics::text(name, text)?).lines().zip(1..) {
         let line = line.split("//").next().unwrap_or_default().trim();
         if line.is_empty() || line == "v2.0 raw" {
             continue;

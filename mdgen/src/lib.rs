@@ -117,7 +117,7 @@ pub fn build(
 
 /// The text of a file, whatever its line ends and with no byte-order mark.
 fn clean(file: &str, bytes: &[u8]) -> Result<&'static str> {
-    Ok(leak_str(&String::from_utf8_lossy(tilecc_diagnostics::text(file, bytes)?).replace("\r\n", "\n")))
+    Ok(leak_str(&String::from_utf8_lossy(&tilecc_diagnostics::text(file, bytes)?)))
 }
 
 /// A block that opens with `asm NAME`, `c NAME` or `h NAME`, and perhaps an environment.

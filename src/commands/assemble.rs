@@ -56,7 +56,7 @@ impl Options {
         match self.macros.as_deref().filter(|path| !is_own(path)) {
             Some(path) => {
                 let name = path.to_string_lossy();
-                macros.extended(&name, tilecc_diagnostics::text(&name, &files::read(path)?)?).map(Some)
+                macros.extended(&name, &tilecc_diagnostics::text(&name, &files::read(path)?)?).map(Some)
             }
             None => own.map(|(name, text)| macros.extended(name, text.as_bytes())).transpose(),
         }

@@ -34,7 +34,8 @@ pub struct Arguments {
 pub fn main(arguments: &Arguments) -> Outcome {
     let (machine, name) = (arguments.target.or(DEFAULT_TARGET)?, arguments.file.to_string_lossy());
     let bytes = files::read(&arguments.file)?;
-    let text = String::from_utf8_lossy(tilecc_diagnostics::text(&name, &bytes)?);
+    let bytes = tilecc_diagnostics::text(&name, &bytes)?;
+    let text = String::from_utf8_lossy(&bytes);
     let pointer = Type::integer(machine.layout.pointer.size.into()).unwrap_or(Type::I64);
     let mut module = Module::parse(&text, pointer, machine.layout.big_endian).map_err(|error| {
         let line = text.lines().nth(error.line as usize - 1).unwrap_or_default();

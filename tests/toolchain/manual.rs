@@ -4,8 +4,10 @@ use crate::project::Project;
 use rayon::prelude::*;
 use std::fs;
 
-/// These build tilecc or a project of the reader's, or serve until they are stopped.
-const NOT_RUN: [&str; 5] = ["cargo ", "make", "./make-release", "fuzz/", "tilecc explore"];
+/// These build tilecc or a project of the reader's, serve until they are stopped, or need a faulty port.
+const NOT_RUN: [&str; 5] = ["cargo ", "make clean", "./make-release", "tilecc explore", "--md=port.md"];
+/// These show addresses, times and choices that move with the optimizer, so only first lines are compared.
+const MOVING: [&str; 2] = ["debugging.md", "inspecting.md"];
 /// The tutorial edits a file between its commands, and has a test of its own.
 const TUTORIAL: &str = "porting.md";
 
@@ -17,9 +19,11 @@ fn readers_files() -> Project {
             "int odd(int n) { return n % 2 ? 1 : 0; }\nint main(void) { for (int n = 0; n < 4; n++) odd(n); }\n",
         ),
         ("f.ir", "function @f() {\nb0:\n    return\n}\n"),
+        ("next.c", "int next(int *p) { return *p + 1; }\n"),
         ("table.m4", "SIZE\n"),
     ]);
     let script = "cp \"$EXAMPLES\"/*.c .; cp -R \"$EXAMPLES\"/../md/m1* .
+        ln -s \"$EXAMPLES\" \"$EXAMPLES\"/../benches .
         echo 'print(8)' >queens.py
         set -- \"$EXAMPLES\"/../tests/vectors/*.gz; gzip -dc $1 | head -n 5 | gzip >vectors.jsonl.gz
         cp hello.c main.c; mkdir data; echo a >data/a.txt; echo b >stdin
@@ -30,35 +34,41 @@ fn readers_files() -> Project {
 }
 
 #[track_caller]
-fn try_command(project: &Project, command: &str) -> String {
-    if NOT_RUN.iter().any(|start| command.contains(start)) {
-        return String::new();
+fn try_command(project: &Project, command: &str) {
+    if !NOT_RUN.iter().any(|part| command.contains(part)) {
+        project.run(&format!("HOME=$PWD; exec </dev/null; {command}"), 0);
     }
-    project.run(&format!("HOME=$PWD; exec 2>&1 </dev/null; {command}"), 0)
 }
 
 /// Temporary files have the process's number in their names.
-fn without_temporary_names(text: &str) -> Vec<&str> {
-    text.split_whitespace().filter(|word| !word.starts_with('/')).collect()
+fn words(text: &str, with_figures: bool) -> Vec<&str> {
+    let has_figure = |word: &str| word.contains(|letter: char| letter.is_ascii_digit());
+    text.split_whitespace()
+        .filter(|word| !word.starts_with('/') && (with_figures || !has_figure(word)))
+        .collect()
 }
 
-/// Each command of a `console` block prints what follows it, and `cat` shows a file that the reader has written.
-fn try_session(project: &Project, block: &str) {
+/// Each command of a `console` block prints what follows it, with `...` for what is left out. `cat` shows a file
+/// that the reader has written, and the debugger's prompt what is typed.
+fn try_session(project: &Project, block: &str, is_exact: bool) {
     for exchange in format!("\n{block}").split("\n$ ").skip(1) {
         let (command, shown) = exchange.split_once('\n').unwrap_or((exchange, ""));
         if let Some(name) = command.strip_prefix("cat ") {
             project.write(name, format!("{shown}\n"));
-        } else {
-            let printed = try_command(project, command);
-            let (printed, shown) = (without_temporary_names(&printed), without_temporary_names(shown));
-            // A page may show only a part.
-            let is_shown =
-                |words: &[&str]| words.is_empty() || printed.windows(words.len()).any(|own| own == words);
-            assert!(
-                shown.split(|word| *word == "...").all(is_shown),
-                "{command} prints\n{}",
-                printed.join(" ")
+        } else if !NOT_RUN.iter().any(|part| command.contains(part)) {
+            let typed: Vec<_> = shown.lines().filter_map(|line| line.strip_prefix("(tilecc) ")).collect();
+            project.write("typed", typed.join("\n"));
+            let output = project.shell(&format!("exec 2>&1 <typed; unset RUST_BACKTRACE; {command}"));
+            let printed = String::from_utf8_lossy(&output.stdout);
+            assert_eq!(output.status.success(), !shown.starts_with("error"), "{command}\n{printed}");
+            let first = shown.lines().find(|line| *line != "..." && !line.starts_with("(tilecc) "));
+            let (own, shown) = (
+                words(&printed, is_exact),
+                words(if is_exact { shown } else { first.unwrap_or("") }, is_exact),
             );
+            let is_printed =
+                |part: &[&str]| part.is_empty() || own.windows(part.len()).any(|own| own == part);
+            assert!(shown.split(|word| *word == "...").all(is_printed), "{command}\n{printed}");
         }
     }
 }
@@ -71,11 +81,14 @@ fn the_manuals_commands_work() {
         let (text, project) = (fs::read_to_string(page).unwrap(), std::cell::LazyCell::new(readers_files));
         for (index, part) in text.split("```").enumerate() {
             match part.split_once('\n').filter(|_| index % 2 == 1) {
-                Some(("sh", block)) => block.lines().for_each(|line| drop(try_command(&project, line))),
-                Some(("console", block)) => try_session(&project, block),
+                Some(("sh", block)) => block.lines().for_each(|line| try_command(&project, line)),
+                Some(("console", block)) => {
+                    try_session(&project, block, !MOVING.iter().any(|name| page.ends_with(name)))
+                }
+                Some(("c", block)) if page.ends_with("inspecting.md") => project.write("sum.c", block),
                 None if page.ends_with("README.md") => {
                     let indented = part.lines().filter_map(|line| line.strip_prefix("    "));
-                    indented.for_each(|line| drop(try_command(&project, line)));
+                    indented.for_each(|line| try_command(&project, line));
                 }
                 _ => {}
             }

@@ -184,7 +184,8 @@ fn files_as_editors_save_them_give_the_same_bytes() {
         let clean = String::from_utf8(project.read(name)).unwrap();
         project.run(command, 0);
         let expected = project.read("out");
-        let saved: [Vec<u8>; 4] = [
+        let saved: [Vec<u8>; 5] = [
+            clean.replace('\n', "\r").into(),
             format!("\u{feff}{}", clean.replace('\n', "\r\n")).into(),
             clean.trim_end().into(),
             clean.replace("\n    ", "\n\t").into(),
@@ -213,4 +214,10 @@ fn a_long_run_shows_progress_on_a_terminal_alone() {
         until grep -q running shown || ! kill -0 $!; do sleep 0.1; done; touch seen; wait; cat shown; ./waits";
     let shown = Project::new(&[("waits.c", waits)]).run(script, 0);
     assert_has(&shown, &["start\r\n\r\x1b[K[", " s] running ./waits\r", "\x1b[Kend\r\nstart\nend\n"]);
+}
+
+#[test]
+fn the_extension_of_a_rom_may_be_in_capitals() {
+    let script = "lcc -o ROM.HEX hello.c; head -c 1 ROM.HEX; tilecc run --target=m1 ROM.HEX";
+    assert_has(&Project::new(&[HELLO]).run(script, 0), &[":42"]);
 }

@@ -6,24 +6,16 @@
 mod builtins;
 mod eval;
 mod input;
+mod limits;
 mod text;
 
 use builtins::{BUILTINS, Builtin};
 use input::Input;
+use limits::{BYTES, CALLS, DEEPEST_CALL, LARGEST_EXPANSION};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use tilecc_diagnostics::Diagnostic;
-
-const DEEPEST_CALL: usize = 65_536;
-const DEEPEST_FILE: usize = 1_000;
-/// The calls and the bytes of expansions that any run may have, and how many more each byte of a source earns.
-const CALLS: [usize; 2] = [10_000_000 / HASTE, 16];
-const BYTES: [usize; 2] = [LARGEST_EXPANSION, 256];
-const LARGEST_EXPANSION: usize = (128 << 20) / HASTE;
-/// A fuzzer makes endless macros all the time, and should not wait for each.
-#[allow(unexpected_cfgs)]
-const HASTE: usize = if cfg!(fuzzing) { 1_000 } else { 1 };
 
 /// The world outside. The defaults refuse, which suits macros in a description.
 pub trait System {
@@ -260,25 +252,6 @@ impl<'a> Processor<'a> {
             Some(_) if !self.exited => Err(self.input.error("the input ends among a macro's arguments")),
             _ => Ok(()),
         }
-    }
-
-    fn charge(&mut self, calls: usize, bytes: usize) {
-        self.calls_left = self.calls_left.saturating_sub(calls);
-        self.bytes_left = self.bytes_left.saturating_sub(bytes);
-    }
-
-    fn check_limits(&mut self, expansion: usize) -> Result<(), Diagnostic> {
-        let message = match () {
-            _ if self.calls_left == 0 => format!("the macros make more calls than the limit of {}", CALLS[0]),
-            _ if self.bytes_left == 0 || expansion > LARGEST_EXPANSION => {
-                format!("the macros expand to more than the limit of {} MiB", BYTES[0] >> 20)
-            }
-            _ if self.input.depth() > DEEPEST_FILE => {
-                format!("`include` is nested deeper than the limit of {DEEPEST_FILE}")
-            }
-            _ => return Ok(()),
-        };
-        Err(self.input.error(message))
     }
 
     /// Reads what `m4wrap` saved, and writes out the diversions.

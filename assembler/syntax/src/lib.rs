@@ -92,10 +92,10 @@ pub fn parse_inline(machine: &Machine, unit: &Unit) -> Result<Unit, Vec<Diagnost
 }
 
 fn parse_into(builder: &mut Builder, file: &str, first_line: u32, text: &[u8]) {
-    let written = match tilecc_diagnostics::text(file, text) {
+    let written = &match tilecc_diagnostics::text(file, text) {
         Ok(written) => written,
         Err(error) => return builder.errors.push(error),
-    };
+    }[..];
     let expansion = match builder.macros.as_ref().map(|macros| macros.expand_file(file, written)).transpose()
     {
         Ok(expansion) => expansion,

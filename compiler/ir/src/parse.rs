@@ -43,7 +43,7 @@ impl Module {
         let mut parser =
             Parser { module: Module::new(pointer, big_endian), symbols: FxHashMap::default(), body: None };
         let mut line = 0;
-        for text in text.trim_start_matches('\u{feff}').lines() {
+        for text in text.lines() {
             line += 1;
             Words::new(text)
                 .and_then(|words| parser.line(words))

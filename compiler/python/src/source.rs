@@ -22,9 +22,7 @@ impl Source {
             let most = SOURCE_BYTES >> 20;
             return Err(Diagnostic::error(format!("{name} is longer than the limit of {most} MiB")));
         }
-        let bytes = tilecc_diagnostics::text(name, bytes)?;
-        let lines = bytes.split(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\r").unwrap_or(line));
-        Ok(Source { name: name.into(), text: lines.collect::<Vec<_>>().join(&b'\n') })
+        Ok(Source { name: name.into(), text: tilecc_diagnostics::text(name, bytes)?.into() })
     }
 
     pub fn bytes(&self, span: Span) -> &[u8] {

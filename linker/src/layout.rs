@@ -16,7 +16,7 @@ use tilecc_diagnostics::Diagnostic;
 use tilecc_machine::Environment;
 use tilecc_machine::Machine;
 use tilecc_machine::meaning::Binary;
-use tilecc_syntax::{Binding, Section, Value};
+use tilecc_syntax::{Binding, LARGEST_UNIT, Section, Value, too_much_data};
 
 /// The parts that every image has. Those of the fixed sections follow them.
 const USUAL: usize = 4;
@@ -61,6 +61,11 @@ pub fn lay_out(machine: &Machine, program: &Program, options: &Options) -> Resul
         if !options.lenient {
             layout.check_room()?;
             layout.check_fixed()?;
+        }
+        let stored = layout.parts.iter().enumerate().filter(|part| part.0 != Section::Zeroed as usize);
+        // Alignment can make a great deal of very little.
+        if options.lenient && stored.map(|part| part.1.size).fold(0, u64::saturating_add) > LARGEST_UNIT {
+            return Err(vec![Diagnostic::error(too_much_data())]);
         }
         let table = layout.write()?;
         if table.len() as u64 <= layout.table_size {

@@ -61,6 +61,7 @@ fn huge_data_is_refused() {
     refuses("cc -c", "x.c", "char a[1000000000] = {1};", "limit of 512 MiB");
     refuses("as --target=rv32", "x.s", ".space 2000000000", "limit of 512 MiB");
     refuses("as --target=rv32", "x.s", ".space 2000000000, 1", "limit of 512 MiB");
+    refuses("as --target=rv32 -l x.lst", "x.s", &"nop\n.balign 1 << 30\n".repeat(4), "limit of 512 MiB");
     refuses("as", "x.s", "x: data8 [x] * 100000000", "limit of 512 MiB");
     assert_has(&Project::new(&[]).run("tilecc as -o x.o /dev/zero", 1), &["limit of 256 MiB"]);
 }

@@ -30,7 +30,7 @@ pub fn parse(builder: &mut Builder, source: &Source, text: &[u8]) {
                 start = if rest.starts_with(comment) { line.len() } else { at + 1 };
             }
             let quoted = match rest.first() {
-                Some(b'"') => unquote(rest).map(|(_, after)| rest.len() - after.len()),
+                Some(b'"') => Some(rest.len() - unquote(rest).map_or(0, |(_, after)| after.len())),
                 Some(b'\'') => template::character(&rest[1..]).map(|(_, size)| size + 2),
                 _ => None,
             };

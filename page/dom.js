@@ -29,6 +29,42 @@ export function find(parent, selector, kind) {
 }
 
 /**
+ * Like `replaceChildren`, but leaves alone those that stay, so that they need no new layout.
+ * @param {Element} parent
+ * @param {Element[]} children
+ */
+export function setChildren(parent, children) {
+  const wanted = new Set(children);
+  [...parent.children].filter((child) => !wanted.has(child)).forEach((child) => child.remove());
+  let next = parent.firstElementChild;
+  for (const child of children) {
+    if (child === next) next = child.nextElementSibling;
+    else parent.insertBefore(child, next);
+  }
+}
+
+/** What each renewed child was built from. @type {WeakMap<Element, string>} */
+const builtFrom = new WeakMap();
+
+/**
+ * Builds only the children that a parent does not have already.
+ * @param {Element} parent
+ * @param {[unknown, () => Element][]} parts Each with all the data that it shows.
+ */
+export function renew(parent, parts) {
+  /** @type {Map<string | undefined, Element[]>} */
+  const old = new Map();
+  for (const child of parent.children) old.set(builtFrom.get(child), [...(old.get(builtFrom.get(child)) ?? []), child]);
+  const children = parts.map(([data, build]) => {
+    const key = JSON.stringify(data);
+    const child = old.get(key)?.shift() ?? build();
+    builtFrom.set(child, key);
+    return child;
+  });
+  setChildren(parent, children);
+}
+
+/**
  * Gives an element the tint of a source line, and ties it to all else that comes from there.
  * @template {HTMLElement | SVGElement} Kind
  * @param {Kind} element
@@ -91,7 +127,7 @@ export function showTabs(list, tabs, chosen, choose) {
     Object.assign(button, { role: "tab", value, ariaSelected: String(value === chosen), onclick: () => choose(value) });
     return button;
   });
-  if (buttons.length !== old.length || buttons.some((button, index) => button !== old[index])) list.replaceChildren(...buttons);
+  setChildren(list, buttons);
 }
 
 /**

@@ -1,7 +1,7 @@
 // One target and level, and one view of what the compiler makes of the source for them.
 
 import * as api from "./api.js";
-import { find, grouped, make, moveClass, reveal, showOptions, showTabs } from "./dom.js";
+import { find, grouped, make, moveClass, reveal, setChildren, showOptions, showTabs } from "./dom.js";
 import { ASSEMBLY, IR, RULES, spans, tokenize } from "./highlight.js";
 import { tiles } from "./tiles.js";
 import { graph, listing, passes } from "./views.js";
@@ -144,7 +144,9 @@ export class Pane {
     const [oldList, oldScroller] = [this.box.querySelector(".steps"), this.box.querySelector(".scroller") ?? this.box];
     const [hadFocus, listTop, top] = [oldList?.contains(document.activeElement), oldList?.scrollTop, oldScroller.scrollTop];
     const moved = `${result.function} has been inlined into ${result.host}, shown here. -fno-inline keeps it apart.`;
-    this.box.replaceChildren(result.host ? make("p", "excuse", moved) : "", this.#content(result, view, source));
+    const shown = this.box.lastElementChild;
+    const old = subject === this.#subject && shown instanceof HTMLElement && shown.matches(".listing, .cover") ? shown : undefined;
+    setChildren(this.box, [...(result.host ? [make("p", "excuse", moved)] : []), this.#content(result, view, source, old)]);
     const [list, scroller] = [this.box.querySelector(".steps"), this.box.querySelector(".scroller") ?? this.box];
     scroller.scrollTop = subject === this.#subject ? top : 0;
     if (list) {
@@ -159,11 +161,12 @@ export class Pane {
    * @param {View} result
    * @param {string} view
    * @param {string} source
+   * @param {HTMLElement} [old] The same view before an edit, to be brought up to date.
    */
-  #content(result, view, source) {
-    if (result.lines) return listing(result.lines, view === "assembly" ? ASSEMBLY : IR);
+  #content(result, view, source, old) {
+    if (result.lines) return listing(result.lines, view === "assembly" ? ASSEMBLY : IR, old);
     if (result.svg) return graph(result.svg, result.ownFile);
-    if (result.cover) return tiles(result.cover, source.split("\n"), (line) => this.#openRule(line));
+    if (result.cover) return tiles(result.cover, source.split("\n"), (line) => this.#openRule(line), old);
     if (!result.passes) return make("p", "excuse", result.excuse ?? "");
     return passes(result.passes, (step) => {
       this.#step = step;

@@ -1,6 +1,6 @@
 // The cover: each tree with its tiles, beside the rules that they stand for and the instructions that those give.
 
-import { COLOURS, drawing, make, moveClass, numberAt, tie } from "./dom.js";
+import { COLOURS, drawing, make, moveClass, numberAt, renew, tie } from "./dom.js";
 import { ASSEMBLY, coloured } from "./highlight.js";
 
 /** @import { Cover, Offer, Step, Tree } from "./api.js" */
@@ -9,8 +9,9 @@ import { ASSEMBLY, coloured } from "./highlight.js";
  * @param {Cover} cover
  * @param {string[]} source
  * @param {(line: number) => void} openRule
+ * @param {HTMLElement} box
  */
-export function tiles({ file, trees, omitted }, source, openRule) {
+export function tiles({ file, trees, omitted }, source, openRule, box = make("div", "cover")) {
   /** @param {Offer} rule */
   const link = ({ line }) => {
     const anchor = Object.assign(make("a", "", `${file}:${line}`), { href: `#${file}:${line}` });
@@ -20,15 +21,19 @@ export function tiles({ file, trees, omitted }, source, openRule) {
     });
     return anchor;
   };
-  const box = make("div", "cover");
+  /** @type {[unknown, () => Element][]} */
+  const parts = [];
   trees.forEach((tree, index) => {
-    const { line, labels } = tree;
+    const { line, labels, svg, steps } = tree;
+    const text = source[line - 1]?.trim() ?? "";
     if (line && line !== trees[index - 1]?.line) {
-      box.append(tie(make("div", "row", make("span", "gutter", String(line)), make("span", "code", source[line - 1]?.trim() ?? "")), line));
+      parts.push([[line, text], () => tie(make("div", "row", make("span", "gutter", String(line)), make("span", "code", text)), line)]);
     }
-    box.append(...labels.map((label) => make("div", "label name", `${label}:`)), card(tree, link, openRule));
+    labels.forEach((label) => parts.push([label, () => make("div", "label name", `${label}:`)]));
+    parts.push([[file, svg, steps], () => card(tree, link, openRule)]);
   });
-  if (omitted) box.append(make("p", "excuse", `${omitted} more trees follow. --dump=cover lists them all.`));
+  if (omitted) parts.push([omitted, () => make("p", "excuse", `${omitted} more trees follow. --dump=cover lists them all.`)]);
+  renew(box, parts);
   return box;
 }
 
@@ -51,14 +56,14 @@ function card({ svg, steps }, link, openRule) {
 }
 
 /**
- * A rule that only moves a value has no tile of its own, so its mark is hollow.
+ * A rule that only moves a value has no tile of its own, so its mark is grey.
  * @param {Step} step
  * @param {number} index
  * @param {(rule: Offer) => Node} link
  */
 function rule({ rule, cost, isDrawn, rivals, instructions }, index, link) {
   const head = make("div", "head", make("code", "", rule.text), make("span", "cost", cost ? `cost ${cost}` : ""), rule.line ? link(rule) : "");
-  const item = make("li", isDrawn ? `c${index % COLOURS}` : "plain", head);
+  const item = make("li", isDrawn ? `c${index % COLOURS}` : "", head);
   item.dataset.tile = String(index);
   item.append(...instructions.map((text) => make("div", "instruction", ...coloured(` ${text}`, ASSEMBLY))));
   if (rivals.length) {

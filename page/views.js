@@ -1,6 +1,6 @@
 // Listings, the passes with what each changed, and the flow graph.
 
-import { drawing, make, tie } from "./dom.js";
+import { drawing, make, renew, tie } from "./dom.js";
 import { IR, coloured } from "./highlight.js";
 
 /** @import { Line, Passes } from "./api.js" */
@@ -11,20 +11,29 @@ const GROUP = 64;
 /**
  * @param {Line[]} lines
  * @param {RegExp} language
+ * @param {HTMLElement} box
  */
-export function listing(lines, language) {
-  const box = make("div", "listing");
-  for (let first = 0; first < lines.length; first += GROUP) {
-    const rows = lines.slice(first, first + GROUP).map(({ text, line, remark, change }) => {
+export function listing(lines, language, box = make("div", "listing")) {
+  /** @param {Line[]} own */
+  const group = (own) => {
+    const rows = own.map(({ text, line, remark, change }) => {
       const kind = change ? `row ${change === "+" ? "added" : "removed"}` : "row";
       const row = make("div", kind, make("span", "gutter", line ? String(line) : ""), make("span", "code", ...coloured(text, language)));
       if (remark) row.append(make("span", "aside", remark));
       return tie(row, line);
     });
-    const group = make("div", "group", ...rows);
-    group.style.setProperty("--rows", String(rows.length));
-    box.append(group);
+    const element = make("div", "group", ...rows);
+    element.style.setProperty("--rows", String(rows.length));
+    return element;
+  };
+  // Groups start at labels where they can, so that an edit leaves most of them as they were.
+  /** @type {Line[][]} */
+  const groups = [[]];
+  for (const line of lines) {
+    if (groups[groups.length - 1].length >= (/^\S+:/.test(line.text) ? GROUP / 4 : GROUP)) groups.push([]);
+    groups[groups.length - 1].push(line);
   }
+  renew(box, groups.map((own) => [own, () => group(own)]));
   const widest = lines.reduce((most, line) => Math.max(most, line.text.length + line.remark.length), 0);
   box.style.setProperty("--columns", String(widest));
   return box;

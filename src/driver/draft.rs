@@ -51,6 +51,16 @@ impl Draft {
         }
     }
 
+    /// What the back end would be given.
+    pub fn optimize(&mut self, mut module: Module) -> Result<Module> {
+        let (compiler, log) = self.parts();
+        let options = &compiler.settings.optimizer;
+        module.keep_origins();
+        tilecc_opt::optimize(&mut module, options, compiler.back_ends.for_level(options.level)?);
+        compiler.show_optimized(&module, log);
+        Ok(module)
+    }
+
     /// As `-S` would make it.
     pub fn unit(&mut self, module: Module) -> Result<Unit> {
         let (compiler, log) = self.parts();

@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 use similar::{Algorithm, ChangeTag, DiffOp};
 use std::sync::{Arc, Mutex, PoisonError};
 use tilecc_codegen::{CoverStep, CoveredTree, Offer};
-use tilecc_debug_info::Notes;
 use tilecc_graphs::Graph;
 use tilecc_ir::{Listing, Module, Row};
 use tilecc_opt::Observer;
@@ -47,31 +46,36 @@ pub fn view(work: &mut Work) -> Result<Value, Failure> {
     let own_file = module.files.iter().position(|file| work.own_line(file, 1) != 0).map(|index| index as u32);
 
     let changes = (job.view == "passes").then(|| follow_passes(work, &module, &name, own_file));
-    work.draft.optimizer().dump_function = Some(name.clone());
+    // The back end takes most of the time, so it runs once at most.
+    let is_in_back_end = ["tiles", "legal", "trees", "alloc"].contains(&&*job.view);
+    let may_vanish = module.find(&name).is_none();
+    let host = match may_vanish && (is_in_back_end || job.view == "graph") {
+        true => host_of(&work.draft.optimize(module.clone())?, &name),
+        false => None,
+    };
+    work.draft.optimizer().dump_function = Some(host.clone().unwrap_or(name.clone()));
     match &job.view[..] {
         "graph" => work.draft.draw(Drawing::ControlFlow),
         "tiles" => work.draft.draw(Drawing::Cover),
         stage @ ("ast" | "legal" | "trees" | "alloc") => work.draft.optimizer().dumps.push(stage.into()),
         _ => {}
     }
-    if job.view == "ast" {
-        work.draft.log.warnings.clear();
-        work.lower()?;
-    }
-    let spare = module.clone();
-    let unit = work.draft.unit(module)?;
-    let host = host_of(&unit, &name).filter(|_| !["assembly", "passes", "ast"].contains(&&*job.view));
-    if let Some(host) = &host {
-        work.draft.optimizer().dump_function = Some(host.clone());
-        work.draft.unit(spare)?;
-    }
-    let mut result = json!({ "functions": functions, "function": name, "host": host, "ownFile": own_file, "bytes": code_bytes(work, &unit)? });
+    let unit = match &job.view[..] {
+        "ast" => {
+            work.draft.log.warnings.clear();
+            work.lower().map(|_| None)?
+        }
+        "passes" | "graph" => work.draft.optimize(module).map(|_| None)?,
+        _ => Some(work.draft.unit(module)?),
+    };
+    let bytes = unit.as_ref().map_or(Ok(None), |unit| code_bytes(work, unit))?;
+    let mut result = json!({ "functions": functions, "function": name, "host": host, "ownFile": own_file, "bytes": bytes });
     let log = &work.draft.log;
     let (key, value) = match &job.view[..] {
         _ if let Some(changes) = changes => {
             ("passes", passes(&changes.lock().unwrap_or_else(PoisonError::into_inner), job.step))
         }
-        "assembly" => ("lines", json!(assembly(work, unit, own_file))),
+        "assembly" if let Some(unit) = unit => ("lines", json!(assembly(work, unit, own_file))),
         "graph" if log.graphs.iter().any(|graph| graph.size() > MOST_BLOCKS) => (
             "excuse",
             format!("This function has more than {MOST_BLOCKS} blocks. `--svg=cfg` draws it.").into(),
@@ -103,13 +107,14 @@ pub fn view(work: &mut Work) -> Result<Value, Failure> {
 }
 
 /// A function that another was inlined into, if that one has no code of its own.
-fn host_of(unit: &Unit, name: &str) -> Option<String> {
-    let functions = Notes::from_bytes(unit.notes.as_ref()?)?.functions;
-    let is_inlined = functions.iter().all(|function| function.scopes[0].name != name);
-    let host = functions
-        .iter()
-        .find(|function| is_inlined && function.scopes.iter().any(|scope| scope.name == name));
-    Some(host?.scopes[0].name.clone())
+fn host_of(module: &Module, name: &str) -> Option<String> {
+    let is_named = |id: tilecc_ir::SymbolId| module.symbols[id].name == name;
+    let hosts = |function: &tilecc_ir::Function| {
+        function.origins.iter().flat_map(|origins| &origins.inlined).any(|call| is_named(call.callee))
+    };
+    let is_gone = !module.functions().any(|(id, _)| is_named(id));
+    let (host, _) = module.functions().find(|(_, function)| is_gone && hosts(function))?;
+    Some(module.symbols[host].name.clone())
 }
 
 /// Assembling also finds the faults in inline assembly.

@@ -221,6 +221,11 @@ fn the_page_works_in_a_browser() {
     page.click("[value=dump]");
     page.wait_for_text(".view", "alloc of sum");
 
+    page.click("[value=tiles]");
+    page.fill(SOURCE, "static int thrice(int x) { return 3 * x; }\nint user(int x) { return thrice(x); }\n");
+    page.wait_for_text(".view", "thrice has been inlined into user");
+    page.wait_for("$('.view .card')");
+
     // An error shows at its line, and gives way when it is mended.
     page.fill(SOURCE, "int main(void)\n{\n    return <img src=x onerror='window.broken = 1'>;\n}\n");
     page.wait_for_text("#problems", "<img src=x");

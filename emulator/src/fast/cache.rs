@@ -52,6 +52,7 @@ pub struct Cache {
     /// For each page of code that goes through translation: an address in it, and its offset in memory.
     pub pages: FxHashMap<u64, (u64, usize)>,
     pub links: super::native::Links,
+    pub templates: super::skim::Templates,
 }
 
 /// How control came to an address.

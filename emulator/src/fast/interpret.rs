@@ -86,7 +86,7 @@ pub struct Program {
     pub counts: Counts,
     pub fuel: u64,
     /// The anchor's lowest sound offset, and how many there are.
-    pub frame: (u64, u64),
+    frame: (u64, u64),
     /// The new anchor is a slot plus a number, and so is the address of each end.
     anchor: (Node, u64),
     condition: Node,
@@ -312,6 +312,12 @@ impl<const BIG: bool> Bytes<'_, BIG> {
 }
 
 impl Program {
+    /// Whether the block cannot run with the anchor at this offset.
+    #[inline(always)]
+    pub fn is_stray(&self, frame: u64) -> bool {
+        frame.wrapping_sub(self.frame.0) >= self.frame.1
+    }
+
     /// Runs the block, or gives the exit that it took. `frame` is the anchor's offset, which must be one of the
     /// sound ones. The result is the new anchor, which of the ends is taken, and its address.
     #[inline(always)]

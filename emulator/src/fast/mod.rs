@@ -1,6 +1,6 @@
 //! The fast tiers, and the loop that moves between them and the single-stepper.
 //!
-//! Code is lifted a block at a time (`lift`), interpreted while it is cold (`interpret`), and compiled a
+//! New code runs an instruction at a time (`skim`). It is then lifted a block at a time (`lift`), interpreted while it is cold (`interpret`), and compiled a
 //! region at a time when it is hot (`native`). Lifted code leaves to the single-stepper before anything
 //! unusual: a fault, a device, a service, a change of mode, a write to code, or the end of its fuel, which
 //! is the number of instructions that are sure to come before the next event or the step limit.
@@ -16,6 +16,7 @@ mod lift;
 mod model;
 mod native;
 mod region;
+mod skim;
 
 pub use model::Model;
 
@@ -31,9 +32,6 @@ use tilecc_assembler::decode::Decoded;
 use tilecc_machine::isa::RegisterId;
 use tilecc_machine::meaning::SERVICES;
 
-/// Lifting an instruction costs as much as this many single steps, and most of a program runs less often.
-const STEPS_BEFORE_LIFTING: u8 = 4;
-const COUNTED_ADDRESSES: usize = 1 << 21;
 /// An interpreted block reports its heat once in so many runs.
 const RUNS_PER_REPORT: u32 = 16;
 /// After so many blocks whose stack is not where stacks usually are, it is treated like any other memory.
@@ -77,9 +75,7 @@ struct Runner<'e, 'w> {
     reserved: FxHashSet<u64>,
     /// Offsets of code that has been overwritten, and is no longer lifted.
     volatile: FxHashSet<usize>,
-    /// How often each address has been single-stepped as new code, by its low bits.
-    visits: Vec<u8>,
-    steps_before_lifting: u8,
+    visits: skim::Visits,
     /// Single steps to take before any more lifted code.
     owed: u64,
     origin: Origin,
@@ -103,7 +99,7 @@ impl Emulator<'_> {
         };
         self.registers.resize(model.all_registers(), 0);
         self.page_cache = (!self.hosted).then(|| model.clone());
-        let host_stack = self.host_stack;
+        let (host_stack, visits) = (self.host_stack, skim::Visits::new(pace.tier, self.hosted));
         let mut runner = Runner {
             emulator: self,
             pace,
@@ -115,8 +111,7 @@ impl Emulator<'_> {
             resting: FxHashMap::default(),
             reserved: FxHashSet::default(),
             volatile: FxHashSet::default(),
-            visits: vec![0; COUNTED_ADDRESSES],
-            steps_before_lifting: if pace.tier == Tier::CompileEagerly { 0 } else { STEPS_BEFORE_LIFTING },
+            visits,
             // An interrupt may be due.
             owed: 1,
             origin: Origin::Unknown,
@@ -216,7 +211,6 @@ impl Runner<'_, '_> {
         Ok(())
     }
 
-    #[inline(always)]
     fn step(&mut self) {
         let is_at_limit = self.pace.limit.is_some_and(|limit| self.emulator.counts.instructions >= limit);
         let has_queue = self.emulator.registers[self.model.extra(model::QUEUED) as usize] != 0;
@@ -243,9 +237,11 @@ impl Runner<'_, '_> {
             } else if Some(address) == awaited {
                 self.origin = Origin::Unknown;
                 return;
-            } else if self.is_new(address) {
-                (self.owed, self.origin) = (1, Origin::Unknown);
-                self.step();
+            } else if self.visits.is_new(address) {
+                match self.model.machine.layout.big_endian {
+                    true => self.skim::<true>(awaited),
+                    false => self.skim::<false>(awaited),
+                }
             } else if let Some(id) = self.block_at(address) {
                 if self.run_native(id) {
                     continue;
@@ -256,14 +252,6 @@ impl Runner<'_, '_> {
                 }
             }
         }
-    }
-
-    /// Counts a visit to an address, unless it has had enough to be lifted.
-    fn is_new(&mut self, address: u64) -> bool {
-        let visits = &mut self.visits[address as usize % COUNTED_ADDRESSES];
-        let is_new = *visits < self.steps_before_lifting;
-        *visits += u8::from(is_new);
-        is_new
     }
 
     fn block_at(&mut self, address: u64) -> Option<BlockId> {
@@ -356,7 +344,7 @@ impl Runner<'_, '_> {
         loop {
             let block = &mut blocks[id as usize];
             let (program, frame) = (&block.program, anchor.wrapping_sub(start));
-            let is_stray = frame.wrapping_sub(program.frame.0) >= program.frame.1;
+            let is_stray = program.is_stray(frame);
             if is_stray || counts.instructions + program.fuel > fuel {
                 let exit = Exit {
                     pc: block.code.address,

@@ -16,8 +16,10 @@ pub const LOADS: u32 = 1;
 pub const STORES: u32 = 2;
 /// How many words of the queue are in use.
 pub const QUEUED: u32 = 3;
-/// Compiled code has four more words, and then room for the values that it has no registers for.
-pub const SPILLED: u32 = 8;
+/// After four words of compiled code's: the address of the instruction that is being skimmed, and its operands.
+pub const HERE: u32 = 8;
+/// Room for the values that compiled code has no registers for.
+pub const SPILLED: u32 = 16;
 pub const QUEUE: u32 = SPILLED + MOST_OPS;
 pub const QUEUE_LENGTH: u32 = 4096;
 const EXTRA_WORDS: u32 = QUEUE + QUEUE_LENGTH + 8;
@@ -120,7 +122,7 @@ impl Model {
     }
 
     pub fn lifted_registers(&self) -> usize {
-        self.extra(QUEUED) as usize + 1
+        self.extra(SPILLED) as usize
     }
 
     /// The index of the cache's tags, which are page numbers. After them comes what to add to an address.

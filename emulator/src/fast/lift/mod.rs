@@ -6,20 +6,19 @@
 //! single-stepper does the work again; so nothing may be stored between a commit and a guard. An
 //! instruction's own effects count only once all its guards are behind it.
 
+mod memory;
+
 use super::fold::{Folder, Value, number};
-use super::ir::{ANCHOR, Anchor, Code, End, Exit, Node, Op, Place, Pointers, Window, union};
+use super::ir::{ANCHOR, Anchor, Code, End, Exit, Op, Pointers, union};
 use super::model::{self, Model};
 use crate::Counts;
+use memory::{Held, Target};
 use tilecc_assembler::decode::Decoded;
 use tilecc_machine::isa::RegisterId;
 use tilecc_machine::meaning::Service::{self, AddSample, PutByte, PutChar, SetPixel};
 use tilecc_machine::meaning::{Binary, Micro, Temp, mask};
 
 const MOST_INSTRUCTIONS: u64 = 400;
-const MOST_HELD: usize = 24;
-
-/// The keys of static addresses start here, beyond any distance from the anchor.
-const STATIC: i64 = 1 << 50;
 
 /// What the lifter needs of the running machine.
 pub trait Source {
@@ -28,21 +27,6 @@ pub trait Source {
     /// Promises that these bytes are not code, if they are not.
     fn reserve_as_data(&mut self, offset: u64, size: u8) -> bool;
     fn register(&self, register: RegisterId) -> u64;
-}
-
-/// Memory whose value is known. The value's high bits mean nothing.
-#[derive(Clone, Copy)]
-struct Held {
-    key: i64,
-    size: u8,
-    value: Value,
-    dirty: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Target {
-    Key(i64),
-    Offset(Node),
 }
 
 /// A register's value after the last whole instruction, and the one that is in the register file.
@@ -84,20 +68,7 @@ struct Run<'a, S> {
     state: &'a mut Lifter,
     model: &'a Model,
     source: &'a mut S,
-}
-
-impl Held {
-    fn overlaps(&self, key: i64, size: u8) -> bool {
-        self.key < key + size as i64 && key < self.key + self.size as i64
-    }
-
-    fn covers(&self, key: i64, size: u8) -> bool {
-        self.key <= key && key + size as i64 <= self.key + self.size as i64
-    }
-}
-
-fn place(key: i64) -> Place {
-    if key >= STATIC { Place::Fixed((key - STATIC) as u64) } else { Place::Frame(key as i32) }
+    is_template: bool,
 }
 
 impl Lifter {
@@ -108,42 +79,81 @@ impl Lifter {
         address: u64,
         pointers: Pointers,
     ) -> Code {
+        let mut run = self.start(model, source, address, pointers);
+        let (end, next) = run.block();
+        let is_call = matches!(end, End::Jump(target) if Value::from(target) != number(next))
+            && run.state.saved.contains(&next);
+        run.finish(address, end, is_call.then_some(next))
+    }
+
+    /// One instruction, for any address and operands: it reads them from `model::HERE` on.
+    pub fn template(&mut self, model: &Model, source: &mut impl Source, decoded: &Decoded) -> Option<Code> {
+        let names_register =
+            |micro: &Micro| matches!(micro, Micro::GetOperand { .. } | Micro::SetOperand { .. });
+        let (instruction, isa) = (decoded.instruction, &model.machine.isa);
+        let has_room = instruction.fields.len() < (model::SPILLED - model::HERE) as usize;
+        (has_room && !instruction.meaning.iter().any(names_register)).then_some(())?;
+        let mut run = self.start(model, source, 0, Pointers::Anywhere);
+        run.is_template = true;
+        let next = run.given(0, 0).plus(instruction.size.into());
+        let next = run.state.fold.cut(next, isa.register(isa.pc).bits.into());
+        let target = run.instruction(decoded, next)?;
+        let end = End::Jump(run.state.fold.arg(target));
+        Some(run.finish(0, end, None))
+    }
+
+    fn start<'a, S>(
+        &'a mut self,
+        model: &'a Model,
+        source: &'a mut S,
+        address: u64,
+        pointers: Pointers,
+    ) -> Run<'a, S> {
         let isa = &model.machine.isa;
         self.fold.restart(model.anchor.map_or(0, |anchor| mask(isa.register(anchor).bits as u32)));
         self.registers.clear();
         self.registers.resize(model.lifted_registers(), Register::default());
         self.held.clear();
+        self.sets.clear();
         self.saved.clear();
         self.read.clear();
+        self.exits.clear();
+        self.overwrites.clear();
         (self.pointers, self.is_exposed) = (pointers, false);
         (self.here, self.counts, self.frame) = (address, Counts::default(), None);
         self.checkpoint = Some(Exit { pc: address, ..Exit::default() });
-        let mut run = Run { state: self, model, source };
-        let (end, next) = run.block();
-        let anchor = run.anchor();
-        run.commit();
-        let anchor =
-            anchor.anchored().map_or_else(|| Anchor::Becomes(self.fold.arg(anchor)), Anchor::MovesBy);
-        let is_call = matches!(end, End::Jump(target) if Value::from(target) != number(next))
-            && self.saved.contains(&next);
-        let (ops, exits) = (self.fold.ops.clone(), std::mem::take(&mut self.exits));
-        Code {
-            address,
-            ops,
-            exits,
-            end,
-            anchor,
-            counts: self.counts,
-            frame: self.frame,
-            returns_to: is_call.then_some(next),
-            overwrites: std::mem::take(&mut self.overwrites),
-            lookahead: 0,
-            pointers,
-        }
+        Run { state: self, model, source, is_template: false }
     }
 }
 
 impl<S: Source> Run<'_, S> {
+    fn finish(mut self, address: u64, end: End, returns_to: Option<u64>) -> Code {
+        let anchor = self.anchor();
+        self.commit();
+        let state = self.state;
+        let anchor =
+            anchor.anchored().map_or_else(|| Anchor::Becomes(state.fold.arg(anchor)), Anchor::MovesBy);
+        Code {
+            address,
+            ops: state.fold.ops.clone(),
+            exits: state.exits.clone(),
+            end,
+            anchor,
+            counts: state.counts,
+            frame: state.frame,
+            returns_to,
+            overwrites: state.overwrites.clone(),
+            lookahead: 0,
+            pointers: state.pointers,
+        }
+    }
+
+    /// The instruction's address, for 0, or else one of its operands: its value, unless this is a template.
+    #[inline]
+    fn given(&mut self, index: u32, value: u64) -> Value {
+        if self.is_template { self.get(self.model.extra(model::HERE + index)) } else { number(value) }
+    }
+
     /// Returns the end, and the address after the last instruction.
     fn block(&mut self) -> (End, u64) {
         let isa = &self.model.machine.isa;
@@ -152,7 +162,9 @@ impl<S: Source> Run<'_, S> {
             let Some(decoded) = self.source.instruction(here) else { return (End::Step(here), here) };
             let next =
                 here.wrapping_add(decoded.instruction.size as u64) & mask(isa.register(isa.pc).bits as u32);
-            let Some(target) = self.instruction(&decoded, next) else { return (End::Step(here), here) };
+            let Some(target) = self.instruction(&decoded, number(next)) else {
+                return (End::Step(here), here);
+            };
             let is_full = self.state.counts.instructions == MOST_INSTRUCTIONS
                 || self.state.fold.ops.len() > model::MOST_OPS as usize / 2;
             if target == number(next) && !is_full && self.anchor().anchored().is_some() {
@@ -177,14 +189,14 @@ impl<S: Source> Run<'_, S> {
     }
 
     /// Returns where the instruction goes next, or `None` if it cannot be lifted.
-    fn instruction(&mut self, decoded: &Decoded, next: u64) -> Option<Value> {
+    fn instruction(&mut self, decoded: &Decoded, next: Value) -> Option<Value> {
         let (meaning, pc) = (decoded.instruction.meaning, self.model.machine.isa.pc.0 as u32);
         let state = &mut *self.state;
         if state.temps.len() < meaning.len() {
             state.temps.resize(meaning.len(), number(0));
         }
         state.sets.clear();
-        state.sets.push((pc, number(next)));
+        state.sets.push((pc, next));
         state.stores.clear();
         state.loads.clear();
         state.gain =
@@ -196,22 +208,12 @@ impl<S: Source> Run<'_, S> {
         state.counts += state.gain;
         for &(register, value) in state.sets.iter().filter(|set| set.0 != pc) {
             state.registers[register as usize].value = Some(value);
-            state.saved.extend(value.known().filter(|&value| value == next));
+            state.saved.extend(value.known().filter(|&value| value == next.addend));
         }
         for index in 0..state.stores.len() {
             let (target, size, value) = self.state.stores[index];
-            self.state.saved.extend(value.known().filter(|&value| value >= next));
-            match target {
-                Target::Key(key) => self.hold(key, size, value),
-                Target::Offset(offset) => {
-                    // What is still held was checked to lie elsewhere, unless this instruction stored it.
-                    if index > 0 && self.state.stores.iter().any(|store| matches!(store.0, Target::Key(_))) {
-                        self.flush();
-                    }
-                    self.emit_store(Place::Offset(offset), size, value);
-                    self.state.held.retain(|held| held.dirty);
-                }
-            }
+            self.state.saved.extend(value.known().filter(|&value| value >= next.addend));
+            self.perform(index, target, size, value);
         }
         Some(target)
     }
@@ -227,9 +229,10 @@ impl<S: Source> Run<'_, S> {
             match meaning[index] {
                 Micro::Number(value) => result = number(value),
                 Micro::Input(operand) => {
-                    result = number(decoded.operand(operand as usize) as u64 & mask(isa.word_bits as u32))
+                    let whole = self.given(1 + u32::from(operand), decoded.operand(operand as usize) as u64);
+                    result = self.state.fold.cut(whole, isa.word_bits.into());
                 }
-                Micro::Here => result = number(decoded.address),
+                Micro::Here => result = self.given(0, decoded.address),
                 Micro::Hosted => result = number(self.model.hosted as u64),
                 Micro::Get(register) => result = self.get(register.0 as u32),
                 Micro::GetOperand { class, operand } => result = self.get(named(class, operand).0 as u32),
@@ -437,248 +440,5 @@ impl<S: Source> Run<'_, S> {
             counts: self.state.counts,
             steps: 0,
         })
-    }
-
-    fn flush(&mut self) {
-        for index in 0..self.state.held.len() {
-            let Held { key, size, value, dirty } = self.state.held[index];
-            if dirty {
-                self.state.held[index].dirty = false;
-                self.emit_store(place(key), size, value);
-            }
-        }
-    }
-
-    fn emit_store(&mut self, at: Place, size: u8, value: Value) {
-        let value = self.state.fold.arg(value);
-        self.state.fold.push(Op::Store { size, at, value }, 0);
-        self.state.checkpoint = None;
-    }
-
-    fn hold(&mut self, mut key: i64, mut size: u8, mut value: Value) {
-        let Lifter { held, fold, is_exposed, read, overwrites, .. } = self.state;
-        // A word that is stored a byte at a time becomes one store, which the host can forward to a load.
-        if let Some(&last) = held
-            .last()
-            .filter(|last| last.dirty && (size, last.size) == (1, 1) && last.key.abs_diff(key) == 1)
-        {
-            let is_high = (key < last.key) == self.model.machine.layout.big_endian;
-            let (high, low) = if is_high { (value, last.value) } else { (last.value, value) };
-            if fold.binary(Binary::ShiftRight, low, number(8)) == high {
-                (key, size, value) = (key.min(last.key), 2, low);
-            }
-        }
-        let new = Held { key, size, value, dirty: true };
-        if !*is_exposed
-            && key < STATIC
-            && !overwrites.contains(&(key, size))
-            && !read.iter().any(|&(key, size)| new.overlaps(key, size))
-        {
-            overwrites.push((key, size));
-        }
-        if held
-            .iter()
-            .rfind(|old| old.overlaps(key, size))
-            .is_some_and(|old| (old.key, old.size, old.value) == (key, size, value))
-        {
-            return;
-        }
-        // An older entry that is partly overwritten keeps its place, and the newer one wins.
-        held.retain(|old| !new.covers(old.key, old.size));
-        if held.len() >= MOST_HELD {
-            self.flush();
-            self.state.held.clear();
-        }
-        self.state.held.push(new);
-    }
-
-    /// How far the lowest bit of `inner` lies above that of `outer`; each is a key and a size.
-    fn shift(&self, outer: (i64, u8), inner: (i64, u8)) -> i64 {
-        let ends = (outer.0 + outer.1 as i64) - (inner.0 + inner.1 as i64);
-        8 * if self.model.machine.layout.big_endian { ends } else { inner.0 - outer.0 }
-    }
-
-    fn recall(&mut self, key: i64, size: u8) -> Value {
-        let bits = 8 * size as u32;
-        if let Some(&held) = self
-            .state
-            .held
-            .iter()
-            .rfind(|held| held.overlaps(key, size))
-            .filter(|held| held.covers(key, size))
-        {
-            if held.size == 8 && size == 8 {
-                return held.value;
-            }
-            let shift = self.shift((held.key, held.size), (key, size));
-            let part = self.state.fold.binary(Binary::ShiftRight, held.value, number(shift as u64));
-            return self.binary(Binary::And, part, number(mask(bits)));
-        }
-        self.state.read.push((key, size));
-        let mut value = Value::of(self.state.fold.push(Op::Load { size, at: place(key) }, mask(bits)));
-        for index in 0..self.state.held.len() {
-            let held = self.state.held[index];
-            if held.dirty && held.overlaps(key, size) {
-                let shift = self.shift((key, size), (held.key, held.size));
-                let (operator, fold) =
-                    (if shift < 0 { Binary::ShiftRight } else { Binary::ShiftLeft }, &mut self.state.fold);
-                let field = operator.apply(mask(8 * held.size as u32), shift.unsigned_abs()) & mask(bits);
-                let moved = fold.binary(operator, held.value, number(shift.unsigned_abs()));
-                let [new, old] = [(moved, field), (value, !field)]
-                    .map(|(value, kept)| fold.binary(Binary::And, value, number(kept)));
-                value = fold.binary(Binary::Or, old, new);
-            }
-        }
-        if self.state.held.len() < MOST_HELD {
-            self.state.held.push(Held { key, size, value, dirty: false });
-        }
-        value
-    }
-
-    fn load(&mut self, space: u8, size: u8, address: Value, active: Value) -> Option<Value> {
-        let target = self.target(space, size, address, false, active)?;
-        let is_apart = |&(other, other_size, _): &(Target, u8, Value)| match (target, other) {
-            (Target::Key(key), Target::Key(other)) => {
-                key + size as i64 <= other || other + other_size as i64 <= key
-            }
-            _ => false,
-        };
-        self.state.stores.iter().all(is_apart).then_some(())?;
-        let value = match target {
-            Target::Key(key) => self.recall(key, size),
-            Target::Offset(offset) => Value::of(
-                self.state.fold.push(Op::Load { size, at: Place::Offset(offset) }, mask(8 * size as u32)),
-            ),
-        };
-        if Some(space) != self.model.machine.isa.stack_space {
-            self.count(model::LOADS, number(1), active);
-            self.state.loads.push((address, space, value));
-        }
-        Some(value)
-    }
-
-    fn store(&mut self, space: u8, size: u8, address: Value, value: Value, active: Value) -> Option<()> {
-        let target = self.target(space, size, address, true, active)?;
-        if Some(space) != self.model.machine.isa.stack_space {
-            self.count(model::STORES, number(1), active);
-        }
-        // Writing back the byte that was just read only tests that the write is allowed.
-        let state = &mut *self.state;
-        if !(size == 1
-            && state.stores.is_empty()
-            && state.loads.contains(&(address, space, value))
-            && state.fold.bits(value) <= 0xFF)
-        {
-            state.stores.push((target, size, value));
-        }
-        Some(())
-    }
-
-    /// Checks an access, and says where it goes.
-    #[inline]
-    fn target(&mut self, space: u8, size: u8, address: Value, writes: bool, active: Value) -> Option<Target> {
-        let model = self.model;
-        if model.hosted && active == number(1) && model.offset_of(space) == 0 {
-            if let Some(distance) = address.anchored().filter(|&distance| self.cover(distance, size)) {
-                return Some(Target::Key(distance));
-            }
-            let offset = address.known().map(|address| address.wrapping_sub(model.start));
-            if let Some(offset) = offset.filter(|&offset| offset.saturating_add(size as u64) <= model.floor)
-                && Some(space) != model.machine.isa.stack_space
-            {
-                return (!writes || self.source.reserve_as_data(offset, size))
-                    .then_some(Target::Key(STATIC + offset as i64));
-            }
-        }
-        self.through_pointer(space, size, address, writes, active).map(Target::Offset)
-    }
-
-    fn through_pointer(
-        &mut self,
-        space: u8,
-        size: u8,
-        address: Value,
-        writes: bool,
-        active: Value,
-    ) -> Option<Node> {
-        let model = self.model;
-        let dirty = self
-            .state
-            .held
-            .iter()
-            .filter(|held| held.dirty)
-            .map(|held| (held.key + 1 - size as i64, held.key + held.size as i64));
-        let is_plain = active == number(1) && address.node.is_some() && model.offset_of(space) == 0;
-        let window = match (dirty.reduce(union), self.state.pointers) {
-            (None, _) => Window::Empty,
-            (Some((_, high)), pointers)
-                if !is_plain
-                    || pointers == Pointers::Anywhere
-                    || high > STATIC / 2
-                    || self.state.checkpoint.is_none() =>
-            {
-                self.commit();
-                Window::Empty
-            }
-            (_, Pointers::BelowTheStack) => Window::Below,
-            (Some((low, high)), _) => Window::Around { low: low as i32, width: (high - low) as u32 },
-        };
-        // Even with no guard, this may look at the frame.
-        self.state.is_exposed = true;
-        if writes && Some(space) == model.machine.isa.stack_space {
-            let overflows = self.state.fold.binary(Binary::Less, address, number(model.stack_floor));
-            let overflows = self.state.fold.binary(Binary::And, overflows, active);
-            self.guard(overflows)?;
-        }
-        let offset = if model.hosted {
-            let offset = self.state.fold.select(active, address.plus(model.start.wrapping_neg()), number(0));
-            let limit = model.extent(space).checked_sub(size as u64 - 1)?;
-            let checked = match offset.node {
-                _ if self.state.fold.bits(offset) < limit && window == Window::Empty => offset,
-                None => return None,
-                Some(value) => {
-                    let exit = self.exit();
-                    Value::of(
-                        self.state
-                            .fold
-                            .push(Op::Bound { value, addend: offset.addend, limit, window, exit }, u64::MAX),
-                    )
-                }
-            };
-            checked.plus(model.offset_of(space))
-        } else {
-            self.through_page_cache(space, size, address, writes, active)?
-        };
-        let offset = self.state.fold.select(active, offset, number(model.spare));
-        let offset = self.state.fold.node(offset);
-        if writes && model.may_hold_code(space) {
-            let op = Op::NotCode { size, offset, exit: self.exit() };
-            self.state.fold.push(op, 0);
-        }
-        Some(offset)
-    }
-
-    fn through_page_cache(
-        &mut self,
-        space: u8,
-        size: u8,
-        address: Value,
-        writes: bool,
-        active: Value,
-    ) -> Option<Value> {
-        let (fold, first) = (&mut self.state.fold, self.model.page_cache(space, writes));
-        let page_bits = number(self.model.page_bits(space) as u64);
-        let [page, last_page] = [address, address.plus(size as u64 - 1)]
-            .map(|byte| fold.binary(Binary::ShiftRight, byte, page_bits));
-        let index = fold.binary(Binary::And, page, number(model::CACHED_PAGES as u64 - 1));
-        let index = fold.node(index);
-        let [tag, delta] = [first, first + model::CACHED_PAGES]
-            .map(|first| fold.share(Op::GetAt { first, index }, u64::MAX));
-        let hits = fold.binary(Binary::Equal, tag, last_page);
-        let misses = fold.not(hits);
-        let (misses, offset) =
-            (fold.binary(Binary::And, misses, active), fold.binary(Binary::Add, address, delta));
-        self.guard(misses)?;
-        Some(offset)
     }
 }

@@ -1,4 +1,4 @@
-/* Long runs of numbers in initializers, and more live values than the back end keeps at hand. */
+/* Long runs of numbers in initializers, more live values than the back end keeps at hand, and a deep nest of loops. */
 #define TEN 1, 2, 3, 4, 5, 6, 7, 8, 9, 0,
 #define FIFTY TEN TEN TEN TEN TEN
 
@@ -33,6 +33,18 @@ static unsigned crowded(void)
     return wrong;
 }
 
+#define LOOPS4 for (int i = 0; i < once; i++) for (int i = 0; i < once; i++) \
+    for (int i = 0; i < once; i++) for (int i = 0; i < once; i++)
+#define LOOPS16 LOOPS4 LOOPS4 LOOPS4 LOOPS4
+
+static int nested_deeply(void)
+{
+    volatile int once = 1;
+    int runs = 0;
+    LOOPS16 LOOPS16 LOOPS16 runs++;
+    return runs;
+}
+
 int main(int count, char **arguments)
 {
     long local[60] = {count - count + 7, FIFTY 11};
@@ -42,5 +54,5 @@ int main(int count, char **arguments)
         return 2;
     if (sum(nested.longs[0], 50) != 225 || sum(nested.longs[1], 50) != 225 || sum(local, 60) != 243)
         return 3;
-    return crowded() != 0;
+    return crowded() != 0 || nested_deeply() != 1;
 }

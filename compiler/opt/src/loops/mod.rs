@@ -17,6 +17,9 @@ use crate::edit::join_edges;
 use tilecc_ir::analysis::Loop;
 use tilecc_ir::*;
 
+/// Each level of a nest looks at all that is inside it, so a function with a deeper one is left alone.
+const DEEPEST_NEST: u32 = 32;
+
 /// One prepared loop.
 #[derive(Clone, Copy)]
 pub struct Nest<'a> {
@@ -34,6 +37,7 @@ pub fn has_cycle(function: &Function) -> bool {
 /// Returns nothing if there is no loop.
 pub fn prepare(function: &mut Function) -> Option<Shape> {
     let shape = has_cycle(function).then(|| Shape::new(function))?;
+    shape.loops.loops.values().all(|data| data.depth <= DEEPEST_NEST).then_some(())?;
     let blocks = function.blocks.len();
     for data in shape.loops.loops.values() {
         let (mut latches, mut entries): (Vec<Block>, Vec<Block>) = shape.cfg.predecessors[data.header]

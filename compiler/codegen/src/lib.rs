@@ -143,7 +143,7 @@ impl Backend {
         let thrift = (size as f32 / ROOMY).clamp(0.2, 8.0);
         let is_private = match options.runs("private") && !self.target.convention.private_arguments.is_empty()
         {
-            true => private::find(&module),
+            true => private::find(&module, self.target),
             false => Default::default(),
         };
         let mut functions = Vec::new();

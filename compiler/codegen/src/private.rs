@@ -1,9 +1,10 @@
 //! Finds the functions that may have a calling convention of their own: those whose every call is
 //! in this module, direct, and made with the function's own signature.
 
+use crate::target::Target;
 use tilecc_ir::*;
 
-pub fn find(module: &Module) -> SecondaryMap<SymbolId, bool> {
+pub fn find(module: &Module, target: Target) -> SecondaryMap<SymbolId, bool> {
     // What is left of a symbol's references after its proper calls is some other use.
     let mut others = SecondaryMap::<SymbolId, i64>::new();
     module.symbols.values().for_each(|symbol| symbol.for_each_reference(|other| others[other] += 1));
@@ -18,6 +19,9 @@ pub fn find(module: &Module) -> SecondaryMap<SymbolId, bool> {
             }
         }
     }
+    // What comes in pieces may be used where it lies on the stack.
+    let is_one_piece =
+        |passing: &Passing| matches!(*passing, Passing::Scalar { ty, .. } if !target.splits(ty.as_integer()));
     let mut is_private = SecondaryMap::new();
     for (id, function) in module.functions() {
         let Symbol { linkage, attributes, section, .. } = &module.symbols[id];
@@ -26,7 +30,8 @@ pub fn find(module: &Module) -> SecondaryMap<SymbolId, bool> {
         is_private[id] = *linkage == Linkage::Internal
             && others[id] == 0
             && !is_pinned
-            && function.signature.variadic.is_none();
+            && function.signature.variadic.is_none()
+            && function.signature.params.iter().all(is_one_piece);
     }
     is_private
 }

@@ -41,7 +41,7 @@ fn faults_name_their_line() {
     for (text, message) in [
         ("\n`open", "never closed"),
         ("\neval(1 / 0)", "division by zero"),
-        ("\ndefine(`f', `f(f(x))')f", "may nest"),
+        ("\ndefine(`f', `f(f(x))')f", "nested deeper than the limit of 65536"),
         ("\nesyscmd(`true')", "unsupported"),
     ] {
         let error = Macros::default().expand(text).unwrap_err();
